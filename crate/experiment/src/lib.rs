@@ -1,0 +1,22 @@
+//! What a lab declares, the links that name an experiment, and the reports that come back.
+
+mod claim;
+mod error;
+mod experiment;
+mod link;
+pub mod protocol;
+mod replay;
+mod report;
+mod saved;
+mod setting;
+mod spec;
+
+pub use claim::{ClaimResult, ClaimSpec, Evidence, Threshold, Verdict};
+pub use error::Error;
+pub use experiment::{Backend, DataFile, Experiment, MAX_DATA_BYTES};
+pub use link::{FORMAT, MAX_LINK_BYTES, without_seal};
+pub use replay::{Likeness, Record, Replay};
+pub use report::{Metric, Processor, Report, Samples, Seeds};
+pub use saved::Saved;
+pub use setting::{Kind, Range, SettingSpec};
+pub use spec::{Better, Catalogue, FigureSpec, LabSpec, MethodSpec, MetricSpec, Paper, Preset, Timing};

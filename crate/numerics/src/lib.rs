@@ -1,0 +1,15 @@
+//! Arithmetic that gives the same bits on every platform and at every vector width.
+//!
+//! Kernels are written once over [`Floats`], and [`vectorized!`] runs them on the widest vectors
+//! that the machine has. Scalar transcendental functions come from the `libm` crate, never from `std`.
+
+mod lanes;
+mod random;
+pub mod special;
+pub mod stats;
+
+pub use fearless_simd::Simd;
+#[doc(hidden)]
+pub use fearless_simd::{Level, dispatch};
+pub use lanes::{Bits, Floats, MAX_WIDTH, Mask};
+pub use random::Stream;
