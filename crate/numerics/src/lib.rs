@@ -4,6 +4,8 @@
 //! that the machine has. Scalar transcendental functions come from the `libm` crate, never from `std`.
 
 mod lanes;
+mod matrix;
+pub mod network;
 mod random;
 pub mod special;
 pub mod stats;
@@ -12,4 +14,5 @@ pub use fearless_simd::Simd;
 #[doc(hidden)]
 pub use fearless_simd::{Level, dispatch};
 pub use lanes::{Bits, Floats, MAX_WIDTH, Mask};
+pub use matrix::Matrix;
 pub use random::Stream;

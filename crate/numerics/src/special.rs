@@ -6,11 +6,12 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use crate::{Floats, Simd};
 
+/// Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+
 /// eˣ to a relative error of 3e-7. The argument is clamped to ±87, so the result is a normal number.
 #[inline(always)]
 pub fn exp<S: Simd>(x: Floats<S>) -> Floats<S> {
-    // Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     const LN_2_HEAD: f32 = 355.0 / 512.0;
     const LN_2_TAIL: f32 = -2.121_944_4e-4;
     let x = x.clamp(-87.0, 87.0);
@@ -52,4 +53,19 @@ pub fn normal_quantile<S: Simd>(p: Floats<S>) -> Floats<S> {
         }
     }
     (above / below).copysign(centred)
+}
+
+/// 2ˣ to a relative error of 3e-7, for x within ±125. Cheaper than [`exp`]: outside that range it is meaningless.
+#[inline(always)]
+pub fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let shifted = x + ROUNDER;
+    let rest = x - (shifted - ROUNDER);
+    let fraction = rest.polynomial([0.001_330_026_3, 0.009_669_71, 0.055_505_6, 0.240_222_81, LN_2, 1.0]);
+    (fraction.to_bits() + (shifted.to_bits() << 23)).reinterpret()
+}
+
+/// 1 / (1 + e⁻ˣ). It stops falling at 2⁻⁶⁰, so that products with it stay normal numbers.
+#[inline(always)]
+pub fn sigmoid<S: Simd>(x: Floats<S>) -> Floats<S> {
+    1.0 / (1.0 + exp2((x * -LOG2_E).clamp(-60.0, 60.0)))
 }
