@@ -4,7 +4,7 @@ use safelab_engine::Lab;
 use safelab_experiment::LabSpec;
 
 /// In gallery order.
-pub static LABS: &[&Lab] = &[&safelab_bandit::LAB];
+pub static LABS: &[&Lab] = &[&safelab_bandit::LAB, &safelab_lqr::LAB];
 
 pub fn catalogue() -> Vec<&'static LabSpec> {
     LABS.iter().map(|lab| &*lab.spec).collect()
