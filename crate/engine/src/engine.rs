@@ -54,6 +54,11 @@ impl Engine {
         Self { labs, pool: Box::new(pool), cache, gpu: RefCell::default(), auto_avoids_gpu: Cell::new(false) }
     }
 
+    /// Empties the cache.
+    pub fn forget(&self) {
+        self.cache.replace(Cache::new());
+    }
+
     pub fn parse(&self, link: &str) -> Result<Experiment, Error> {
         Experiment::parse(link, &self.labs.iter().map(|lab| &*lab.spec).collect::<Vec<_>>())
     }

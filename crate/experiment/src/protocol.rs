@@ -23,6 +23,8 @@ pub struct Request {
 pub enum Command {
     Start(u32, Request),
     Cancel(u32),
+    /// Empties the cache, so that a replay really recomputes.
+    Forget,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

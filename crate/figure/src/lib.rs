@@ -12,6 +12,7 @@ mod number;
 mod scale;
 mod stroke;
 pub mod svg;
+mod words;
 
 pub use drawing::{Brush, Drawing};
 pub use figure::{Animation, Axis, Binding, Control, Figure, Handle, Panel, Stop, Table};

@@ -1,1 +1,66 @@
-fn main() {}
+//! Finishes the site in the folder that Trunk has staged: adds the manifest and the gallery's pictures,
+//! then moves everything but `index.html` into a folder named after its contents, so that no cache can
+//! mix two builds.
+
+mod markdown;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use safelab_engine::native;
+use safelab_experiment::{LabSpec, Timing};
+use safelab_figure::{Axis, Layout, Panel, Theme, svg};
+use safelab_labs::LABS;
+use xxhash_rust::xxh3::Xxh3;
+
+/// Stands for the build's folder in `index.html`.
+const PLACEHOLDER: &str = "BUILD/";
+
+fn main() -> Result<()> {
+    let site = PathBuf::from(std::env::var_os("TRUNK_STAGING_DIR").context("Trunk runs this after a build")?);
+    let mut manifest = Vec::new();
+    for spec in safelab_labs::catalogue() {
+        let explanation =
+            markdown::to_html(&spec.explanation).with_context(|| format!("{}'s explanation", spec.id))?;
+        manifest.push(LabSpec { explanation, ..spec.clone() });
+        fs::copy(&spec.source, site.join(format!("{}-source.txt", spec.id)))
+            .with_context(|| spec.source.clone())?;
+        let panel = picture(spec)?;
+        for (theme, name) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
+            let image = svg::panel(&panel, &Layout::new(&panel, 340.0, theme), Some(1.0));
+            fs::write(site.join(format!("{}-{name}.svg", spec.id)), image)?;
+        }
+    }
+    fs::write(site.join("manifest.json"), serde_json::to_string(&manifest)?)?;
+    version(&site)
+}
+
+/// The first panel of a lab's default view, without its axes.
+fn picture(spec: &LabSpec) -> Result<Panel> {
+    let first = &spec.figures[0];
+    let mut figure = match first.timing {
+        Timing::Report => native::report(LABS, &spec.id)?.figures.remove(0),
+        _ => native::scene(LABS, &spec.id, &first.id)?,
+    };
+    let panel = figure.panels.remove(0);
+    let bare = |axis: Axis| Axis { title: String::new(), names: Vec::new(), ..axis };
+    Ok(Panel { title: String::new(), x: bare(panel.x), y: bare(panel.y), ..panel })
+}
+
+fn version(site: &Path) -> Result<()> {
+    let mut names = fs::read_dir(site)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+    names.retain(|name| name != "index.html");
+    names.sort();
+    let mut hash = Xxh3::new();
+    for path in names.iter().map(|name| site.join(name)).filter(|path| path.is_file()) {
+        hash.update(&fs::read(path)?);
+    }
+    let folder = format!("build-{:012x}/", hash.digest() >> 16);
+    fs::create_dir(site.join(&folder))?;
+    for name in names {
+        fs::rename(site.join(&name), site.join(&folder).join(&name))?;
+    }
+    let index = site.join("index.html");
+    Ok(fs::write(&index, fs::read_to_string(&index)?.replace(PLACEHOLDER, &folder))?)
+}

@@ -1,0 +1,118 @@
+//! The frame of every page, and the route that the address names.
+
+use std::sync::Arc;
+
+use leptos::ev;
+use leptos::prelude::*;
+use safelab_experiment::{DataFile, Error, Experiment, without_seal};
+
+use crate::gallery::Gallery;
+use crate::lab::Lab;
+use crate::{browser, catalogue, files};
+
+#[derive(Clone, PartialEq)]
+enum Route {
+    Gallery,
+    Lab(Experiment),
+    Refused(Error),
+}
+
+/// Which page is up. A lab's page stays while its settings change.
+#[derive(Clone, PartialEq)]
+enum Page {
+    Gallery,
+    Lab(&'static str),
+    Refused(Error),
+}
+
+/// The visitor's files, and the lab that they were given to. They never leave the browser.
+#[derive(Clone, Copy)]
+pub struct Files(pub RwSignal<(&'static str, Arc<Vec<DataFile>>)>);
+
+/// A problem with a file that was just opened. It leaves the page as it was.
+#[derive(Clone, Copy)]
+pub struct Notice(pub RwSignal<Option<Error>>);
+
+fn address() -> String {
+    location().hash().unwrap_or_default()
+}
+
+fn route() -> Route {
+    let address = address();
+    if address.trim_start_matches(['#', '/']).is_empty() {
+        return Route::Gallery;
+    }
+    Experiment::parse(&address, catalogue()).map_or_else(Route::Refused, Route::Lab)
+}
+
+#[component]
+pub fn App() -> impl IntoView {
+    let (files, notice) = (Files(RwSignal::default()), Notice(RwSignal::new(None)));
+    provide_context(browser::watch_theme());
+    provide_context(files);
+    provide_context(notice);
+    let current = RwSignal::new(route());
+    window_event_listener(ev::hashchange, move |_| {
+        notice.0.set(None);
+        current.set(route());
+    });
+    files::accept_drops(files, notice);
+    let page = Memo::new(move |_| match current.get() {
+        Route::Gallery => Page::Gallery,
+        Route::Lab(experiment) => Page::Lab(&experiment.spec.id),
+        Route::Refused(error) => Page::Refused(error),
+    });
+    let opened = Signal::derive(move || match current.get() {
+        Route::Lab(experiment) => Some(experiment),
+        _ => None,
+    });
+    let content = move || {
+        window().scroll_to_with_x_and_y(0.0, 0.0);
+        match page.get() {
+            Page::Gallery => view! { <Gallery /> }.into_any(),
+            Page::Lab(_) => opened.get_untracked().map(|first| view! { <Lab first opened /> }).into_any(),
+            Page::Refused(error) => view! { <Refused error /> }.into_any(),
+        }
+    };
+    let link = move |id: &'static str, title: &'static str| {
+        let here = move || (page.get() == Page::Lab(id)).then_some("page");
+        view! { <a href=format!("#/{id}") aria-current=here>{title}</a> }
+    };
+    let problem = move |error: Error| {
+        view! {
+            <div class="banner problem floating" role="alert">
+                <p>{browser::sentence(&error)}</p>
+                <button on:click=move |_| notice.0.set(None)>"Dismiss"</button>
+            </div>
+        }
+    };
+    view! {
+        <header class="masthead">
+            <a class="brand" href="#/">"safelab"</a>
+            <nav aria-label="Labs">{catalogue().iter().map(|spec| link(&spec.id, &spec.title)).collect_view()}</nav>
+        </header>
+        {move || notice.0.get().map(problem)}
+        {content}
+        <footer>"Everything here is computed on your device. Nothing is uploaded."</footer>
+    }
+}
+
+#[component]
+fn Refused(error: Error) -> impl IntoView {
+    browser::set_state("error");
+    document().set_title("This link cannot be opened · safelab");
+    let unsealed = without_seal(&address()).ok().filter(|link| Experiment::parse(link, catalogue()).is_ok());
+    let unsealed = unsealed.filter(|_| matches!(error, Error::BrokenSeal(_)));
+    let lab = Experiment::parse(address().split('?').next().unwrap_or_default(), catalogue()).ok();
+    view! {
+        <main class="refused">
+            <h1>"This link cannot be opened"</h1>
+            <p role="alert">{browser::sentence(&error)}</p>
+            <p class="buttons">
+                {unsealed.map(|link| view! { <a class="button primary" href=format!("#/{link}")>"Run it as it stands"</a> })}
+                {lab.map(|lab| view! { <a class="button" href=format!("#/{}", lab.spec.id)>"Open " {lab.spec.title.as_str()}</a> })}
+                <a class="button" href="#/">"See all labs"</a>
+            </p>
+        </main>
+    }
+}

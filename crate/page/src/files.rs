@@ -1,0 +1,99 @@
+//! Files that the visitor picks or drops: saved experiments, and data for a lab.
+
+use std::sync::Arc;
+
+use js_sys::Uint8Array;
+use leptos::ev;
+use leptos::prelude::*;
+use safelab_experiment::{DataFile, Error, Experiment, MAX_DATA_BYTES, Saved};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{File, FileList, HtmlInputElement};
+
+use crate::app::{Files, Notice};
+use crate::catalogue;
+use crate::session::Session;
+
+async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
+    let name = file.name();
+    if file.size() > limit as f64 {
+        return Err(Error::Input(format!("{name} exceeds the limit of {} MiB", limit >> 20)));
+    }
+    let buffer =
+        JsFuture::from(file.array_buffer()).await.map_err(|_| Error::Input(format!("cannot read {name}")))?;
+    Ok(DataFile { name, bytes: Uint8Array::new(&buffer).to_vec() })
+}
+
+async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
+    let DataFile { name, bytes } = read(file, Saved::MAX_BYTES).await?;
+    let saved = Saved::read(&name, &bytes)?;
+    let experiment = Experiment::parse(&saved.link, catalogue())?;
+    files.set((&experiment.spec.id, Arc::new(saved.data)));
+    _ = location().set_hash(&format!("/{}", experiment.link()));
+    Ok(())
+}
+
+/// Gives the files to `lab` as data, or else opens the first as a saved experiment.
+fn open(list: Option<FileList>, lab: Option<&'static str>, files: Files, Notice(notice): Notice) {
+    let chosen: Vec<File> =
+        list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.item(index))).collect();
+    let Some(first) = chosen.first().cloned() else { return };
+    let opening = async move {
+        let Some(lab) = lab.filter(|_| !first.name().ends_with(".json")) else {
+            return open_saved(&first, files).await;
+        };
+        let mut data = Vec::new();
+        for file in &chosen {
+            data.push(read(file, MAX_DATA_BYTES).await?);
+        }
+        files.0.set((lab, Arc::new(data)));
+        Ok(())
+    };
+    wasm_bindgen_futures::spawn_local(async move { notice.set(opening.await.err()) });
+}
+
+pub fn accept_drops(files: Files, notice: Notice) {
+    window_event_listener(ev::dragover, |event| event.prevent_default());
+    window_event_listener(ev::drop, move |event| {
+        let list =
+            event.data_transfer().and_then(|transfer| transfer.files()).filter(|list| list.length() > 0);
+        if list.is_some() {
+            event.prevent_default();
+            let here = Experiment::parse(&location().hash().unwrap_or_default(), catalogue())
+                .ok()
+                .map(|experiment| experiment.spec);
+            open(list, here.filter(|spec| spec.data.is_some()).map(|spec| spec.id.as_str()), files, notice);
+        }
+    });
+}
+
+fn picker(label: &'static str, lab: Option<&'static str>) -> impl IntoView {
+    let (files, notice) = (expect_context(), expect_context());
+    let pick = move |event| {
+        let input: HtmlInputElement = event_target(&event);
+        open(input.files(), lab, files, notice);
+        // Otherwise picking the same file again, after mending it, would do nothing.
+        input.set_value("");
+    };
+    view! { <label class="button">{label} <input class="unseen" type="file" multiple=lab.is_some() on:change=pick /></label> }
+}
+
+#[component]
+pub fn OpenSaved() -> impl IntoView {
+    picker("Open…", None)
+}
+
+#[component]
+pub fn DataFiles(session: Session, help: &'static str) -> impl IntoView {
+    let Files(files) = expect_context();
+    let loaded = move || {
+        let names: Vec<String> = session.data.read().iter().map(|file| file.name.clone()).collect();
+        let remove = move |_| files.set(Default::default());
+        (!names.is_empty()).then(|| view! { <button on:click=remove>"Remove " {names.join(", ")}</button> })
+    };
+    view! {
+        <div class="setting">
+            <div class="buttons">{picker("Load your data…", Some(&session.spec.id))} {loaded}</div>
+            <p class="help">{help}</p>
+        </div>
+    }
+}

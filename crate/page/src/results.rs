@@ -1,0 +1,90 @@
+//! The verdicts and the table of metrics.
+
+use leptos::prelude::*;
+use safelab_experiment::{Better, ClaimSpec, MetricSpec, Report};
+use safelab_figure::{Ink, Mark, svg};
+
+use crate::browser;
+use crate::session::{Session, Status};
+
+#[component]
+pub fn Claims(session: Session) -> impl IntoView {
+    let claim = move |(index, spec): (usize, &'static ClaimSpec)| {
+        let result = Memo::new(move |_| Some(session.report.get()?.claims[index].clone()));
+        let word = move || match (session.status.get(), result.get()) {
+            (Status::Done, Some(result)) => result.verdict.word(),
+            (Status::Failed(_), _) => "not run",
+            _ => "testing",
+        };
+        view! {
+            <li>
+                <span class=move || format!("badge {}", word().replace(' ', "-"))>{word}</span>
+                <div>
+                    <p class="claim">{spec.text.as_str()}</p>
+                    <p class="evidence" class:stale=move || session.status.get() != Status::Done>
+                        {move || result.get().map(|result| result.evidence)}
+                    </p>
+                </div>
+            </li>
+        }
+    };
+    view! {
+        <section class="claims">
+            <h2>"Do the claims hold here?"</h2>
+            <ul>{session.spec.claims.iter().enumerate().map(claim).collect_view()}</ul>
+        </section>
+    }
+}
+
+fn cell(report: &Report, method: &str, spec: &MetricSpec) -> impl IntoView + use<> {
+    let metric = report.metric(method, &spec.id).cloned().unwrap_or_default();
+    let (value, spread) = metric.texts(spec);
+    let harmed = spec.harm && metric.value.is_some_and(|value| value > 0.0);
+    let reason = metric.reason.map(|reason| format!("Undefined: {reason}"));
+    view! { <td class:unsafe=harmed title=reason>{value} " " <small>{spread}</small></td> }
+}
+
+#[component]
+pub fn Metrics(session: Session) -> impl IntoView {
+    let (spec, theme) = (session.spec, browser::theme());
+    let heading = |metric: &'static MetricSpec| {
+        let (arrow, hint) = match metric.better {
+            Better::Lower => (" ↓", " Lower is better."),
+            Better::Higher => (" ↑", " Higher is better."),
+            Better::Neither => ("", ""),
+        };
+        view! { <th scope="col" title=format!("{}{hint}", metric.help)>{metric.name.as_str()} {arrow}</th> }
+    };
+    let rows = move || {
+        let report = session.report.get()?;
+        let methods = spec.methods.iter().zip((0..).map(Ink::Series));
+        let rows = methods.filter(|(method, _)| report.metrics.contains_key(&method.id)).map(|(method, ink)| {
+            let swatch = svg::swatch(&Mark::dots(ink, []).size(5.0), theme.get());
+            view! {
+                <tr>
+                    <th scope="row" title=method.help.as_str()><span aria-hidden="true" inner_html=swatch></span> {method.name.as_str()}</th>
+                    {spec.metrics.iter().map(|metric| cell(&report, &method.id, metric)).collect_view()}
+                </tr>
+            }
+        });
+        Some(rows.collect_view())
+    };
+    let define = |name: &'static str, help: &'static str| view! { <dt>{name}</dt> <dd>{help}</dd> };
+    view! {
+        <section class="metrics">
+            <div class="scroller" tabindex="0" role="group" aria-label="Metrics">
+                <table class:stale=move || session.status.get() != Status::Done>
+                    <thead><tr><th scope="col">"Method"</th> {spec.metrics.iter().map(heading).collect_view()}</tr></thead>
+                    <tbody>{rows}</tbody>
+                </table>
+            </div>
+            <details>
+                <summary>"Means over seeds, ± half the 95% interval. What do the rows and columns mean?"</summary>
+                <dl>
+                    {spec.methods.iter().map(|method| define(&method.name, &method.help)).collect_view()}
+                    {spec.metrics.iter().map(|metric| define(&metric.name, &metric.help)).collect_view()}
+                </dl>
+            </details>
+        </section>
+    }
+}
