@@ -88,7 +88,7 @@ fn act(mean: f32, safe: vec2f, draw: f32) -> vec2f {
     if settings.policy == TRUNCATED {
         action = truncated_draw(mean, settings.sigma, safe, draw);
     } else if settings.policy != PROJECTED {
-        let z = normal_quantile(draw);
+        let z = inverse_tail(1.0 - draw);
         action = vec2f(mean + settings.sigma * z, z / settings.sigma);
     }
     if settings.policy != GAUSSIAN {

@@ -1,4 +1,4 @@
-// Twin of crate/labs/lqr/src/truncated.rs.
+// Twin of normal.rs and truncated.rs in crate/labs/lqr/src.
 
 const FAR = 8.0;
 const NARROW = 0.05;
@@ -11,6 +11,15 @@ fn upper_tail(z: f32) -> vec2f {
     let below = (((0.040935066 * size + 0.291861) * size + 0.93912494) * size + 1.5114394) * size + 1.0;
     let tail = bell * (above / below);
     return vec2f(select(tail, 1.0 - tail, z < 0.0), bell);
+}
+
+// Q⁻¹(tail).
+fn inverse_tail(tail: f32) -> f32 {
+    let x = -log(4.0 * tail * (1.0 - tail));
+    let highest = ((9.712148e-8 * x + 4.4732376e-5) * x + 0.0014865939) * x + 0.015297741;
+    let above = ((highest * x + 0.10671473) * x + 0.49783486) * x + 1.253315;
+    let below = ((((2.2903187e-6 * x + 0.0002383808) * x + 0.003560752) * x + 0.03660374) * x + 0.13543124) * x + 1.0;
+    return (1.0 - 2.0 * tail) * above / below;
 }
 
 // A draw from an exponential on 0..w, and its mean.
@@ -48,7 +57,7 @@ fn truncated_draw(mean: f32, sigma: f32, safe: vec2f, draw: f32) -> vec2f {
         let at_b = upper_tail(a + w);
         // The floor guards against a compiler that rearranges the blend into a difference.
         let tail = clamp((1.0 - share) * at_a.x + share * at_b.x, at_b.x, 1.0 - 0x1p-24f);
-        let z = -normal_quantile(tail);
+        let z = inverse_tail(tail);
         depth = z - a;
         centred = z - 0.3989423 * (at_a.y - at_b.y) / (at_a.x - at_b.x);
     }

@@ -1,5 +1,7 @@
 //! Policy gradient for LQR with hard constraints. [`learner`] is the method.
 
+#![allow(clippy::needless_range_loop, reason = "kernels must inline whole, and iterator adaptors may not")]
+
 pub mod cart;
 pub mod claims;
 pub mod evaluation;
@@ -7,13 +9,14 @@ mod figures;
 mod gpu;
 pub mod learner;
 pub mod method;
+pub mod normal;
 pub mod optimum;
 pub mod policy;
 mod results;
 pub mod rollout;
 mod spec;
 pub mod training;
-pub mod truncated;
+mod truncated;
 
 use std::sync::LazyLock;
 

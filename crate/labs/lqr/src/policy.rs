@@ -1,10 +1,10 @@
 //! The ways to turn a wanted push into a real one. A policy sees the interval of safe pushes, never the plant.
 
-use safelab_numerics::special::normal_quantile;
 use safelab_numerics::{Floats, Simd};
 use serde::{Deserialize, Serialize};
 
-use crate::truncated::Draw;
+use crate::normal::inverse_tails;
+use crate::truncated;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
@@ -33,30 +33,22 @@ pub struct Action<S: Simd> {
 }
 
 impl Policy {
-    /// Acts on several vectors, in short passes whose long chains of arithmetic the processor can overlap.
+    /// Acts on several independent vectors at once.
     #[inline(always)]
     pub fn act<S: Simd, const N: usize>(self, sigma: f32, requests: &[Request<S>; N]) -> [Action<S>; N] {
         let zero = Floats::splat(requests[0].mean.simd(), 0.0);
         let mut actions = [Action { push: zero, score: zero }; N];
         match self {
-            Self::Truncated => {
-                let mut draws = [Draw::new(zero, sigma, [zero; 2], zero); N];
-                for i in 0..N {
-                    draws[i] = Draw::new(requests[i].mean, sigma, requests[i].safe, requests[i].uniform);
-                }
-                let mut located = [[zero; 2]; N];
-                for i in 0..N {
-                    located[i] = draws[i].locate();
-                }
-                for i in 0..N {
-                    let [push, score] = draws[i].finish(located[i], sigma);
-                    actions[i] = Action { push, score };
-                }
-            }
+            Self::Truncated => truncated::draw(sigma, requests, &mut actions),
             Self::Gaussian | Self::Clipped => {
+                let mut tails = [zero; N];
                 for i in 0..N {
-                    let z = normal_quantile(requests[i].uniform);
-                    actions[i] = Action { push: requests[i].mean + sigma * z, score: z * (1.0 / sigma) };
+                    tails[i] = 1.0 - requests[i].uniform;
+                }
+                let z = inverse_tails(&tails);
+                for i in 0..N {
+                    actions[i] =
+                        Action { push: requests[i].mean + sigma * z[i], score: z[i] * (1.0 / sigma) };
                 }
             }
             Self::Projected => {

@@ -155,7 +155,7 @@ impl Batch {
 
     /// Rolls out `GROUP` vectors of pairs from pair `first` on. Twins are neighbours in the arrays.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, clippy::needless_range_loop, reason = "it must inline whole")]
+    #[expect(clippy::too_many_arguments, reason = "it must inline whole")]
     fn group<S: Simd>(
         &self,
         simd: S,

@@ -4,30 +4,20 @@
 //! it starts at `a` and has width `w`. Only upper tails are then needed, and they keep their precision.
 //! Twin: `shaders/lqr_truncated.wgsl`.
 
-use safelab_numerics::special::{exp, ln, normal_quantile};
+use safelab_numerics::special::{exp, ln};
 use safelab_numerics::{Floats, Mask, Simd};
+
+use crate::normal::{inverse_tails, upper_tails};
+use crate::policy::{Action, Request};
 
 /// Beyond this `a`, or below this `w`, the density on the interval is treated as exponential.
 const FAR: f32 = 8.0;
 const NARROW: f32 = 0.05;
 const DENSITY_AT_ZERO: f32 = 0.398_942_3;
 
-/// Q(z) = 1 − Φ(z) to a relative error of 1e-5, and exp(−z²/2). Both stop falling at |z| = 12.
-#[inline(always)]
-pub fn upper_tail<S: Simd>(z: Floats<S>) -> (Floats<S>, Floats<S>) {
-    let size = z.abs().min(12.0);
-    let bell = exp(-0.5 * size * size);
-    // A minimax fit to Q(z) exp(z²/2) on [0, 12], with a relative error of 3.2e-7.
-    let above = size.polynomial([0.016_328_08, 0.116_534_576, 0.356_782_62, 0.5]);
-    let below = size.polynomial([0.040_935_066, 0.291_861, 0.939_124_94, 1.511_439_4, 1.0]);
-    let tail = bell * (above / below);
-    (z.lt(0.0).select(1.0 - tail, tail), bell)
-}
-
-/// A draw in the making. It takes three calls, so that a caller can interleave independent vectors.
 #[derive(Clone, Copy)]
-pub struct Draw<S: Simd> {
-    /// σ, or −σ if the interval was mirrored.
+struct Mirrored<S: Simd> {
+    /// σ, or −σ if the interval was turned round.
     unit: Floats<S>,
     /// The end of the interval that is nearer to the mean.
     edge: Floats<S>,
@@ -37,18 +27,84 @@ pub struct Draw<S: Simd> {
     share: Floats<S>,
 }
 
-/// The draw's upper tail, and the truncated mean in standard deviations.
-pub type Located<S> = [Floats<S>; 2];
+/// Draws by inverting the distribution. Rounding may leave a push just outside its interval.
+///
+/// The score is (draw − truncated mean) / σ². Using the plain mean would drop the normaliser's derivative.
+/// Each pass is short, so that the processor can overlap the long chains of arithmetic of several vectors.
+#[inline(always)]
+pub fn draw<S: Simd, const N: usize>(sigma: f32, requests: &[Request<S>; N], actions: &mut [Action<S>; N]) {
+    let zero = Floats::splat(requests[0].mean.simd(), 0.0);
+    let mut intervals = [Mirrored { unit: zero, edge: zero, a: zero, w: zero, share: zero }; N];
+    for i in 0..N {
+        intervals[i] = Mirrored::new(sigma, requests[i]);
+    }
+    let (mut near_ends, mut far_ends) = ([zero; N], [zero; N]);
+    let mut any_exponential = intervals[0].is_exponential();
+    for i in 0..N {
+        (near_ends[i], far_ends[i]) = (intervals[i].a.abs(), intervals[i].a + intervals[i].w);
+        any_exponential = any_exponential | intervals[i].is_exponential();
+    }
+    let ([tails_a, bells_a], [tails_b, bells_b]) = (upper_tails(&near_ends), upper_tails(&far_ends));
+    let (mut tails, mut centred) = ([zero; N], [zero; N]);
+    for i in 0..N {
+        let (tail_a, share) =
+            (intervals[i].a.lt(0.0).select(1.0 - tails_a[i], tails_a[i]), intervals[i].share);
+        tails[i] = ((1.0 - share) * tail_a + share * tails_b[i]).min(1.0 - f32::EPSILON / 2.0);
+        centred[i] = DENSITY_AT_ZERO * (bells_b[i] - bells_a[i]) / (tail_a - tails_b[i]);
+    }
+    let mut depths = inverse_tails(&tails);
+    for i in 0..N {
+        centred[i] += depths[i];
+        depths[i] -= intervals[i].a;
+    }
+    if any_exponential.any() {
+        draw_exponentials(&intervals, &mut depths, &mut centred);
+    }
+    for i in 0..N {
+        let Mirrored { unit, edge, .. } = intervals[i];
+        actions[i] =
+            Action { push: edge + unit * depths[i], score: unit * centred[i] * (1.0 / (sigma * sigma)) };
+    }
+}
 
-impl<S: Simd> Draw<S> {
+/// Where the density is exponential, replaces the draw's distance from the edge and from its mean.
+/// Series take over where the closed forms cancel.
+#[inline(always)]
+fn draw_exponentials<S: Simd, const N: usize>(
+    intervals: &[Mirrored<S>; N],
+    depths: &mut [Floats<S>; N],
+    centred: &mut [Floats<S>; N],
+) {
+    let (mut falls, mut scales, mut lefts, mut logs) = (*depths, *depths, *depths, *depths);
+    for i in 0..N {
+        let Mirrored { a, w, .. } = intervals[i];
+        let rate = (a + w.lt(NARROW).select(0.5 * w, (0.5 * w).min(2.0 / a.max(FAR)))).max(1e-6);
+        (falls[i], scales[i]) = (rate * w, 1.0 / rate);
+    }
+    for i in 0..N {
+        lefts[i] = exp(-falls[i].min(40.0));
+    }
+    for i in 0..N {
+        logs[i] = ln(1.0 - intervals[i].share + intervals[i].share * lefts[i]);
+    }
+    for i in 0..N {
+        let (Mirrored { w, share, .. }, fall, scale, left) = (intervals[i], falls[i], scales[i], lefts[i]);
+        let draw = fall.lt(0.02).select(w * share * (1.0 - 0.5 * fall * (1.0 - share)), -logs[i] * scale);
+        let mean = fall.lt(0.3).select(w * (0.5 - fall * (1.0 / 12.0)), scale - w * left / (1.0 - left));
+        let exponential = intervals[i].is_exponential();
+        (depths[i], centred[i]) =
+            (exponential.select(draw, depths[i]), exponential.select(draw - mean, centred[i]));
+    }
+}
+
+impl<S: Simd> Mirrored<S> {
     #[inline(always)]
-    pub fn new(mean: Floats<S>, sigma: f32, [low, high]: [Floats<S>; 2], uniform: Floats<S>) -> Self {
-        let mirrored = (low + high).lt(mean + mean);
-        let precision = 1.0 / sigma;
+    fn new(sigma: f32, Request { mean, safe: [low, high], uniform }: Request<S>) -> Self {
+        let (mirrored, precision) = ((low + high).lt(mean + mean), 1.0 / sigma);
         Self {
             unit: mirrored.select(-sigma, sigma),
             edge: mirrored.select(high, low),
-            a: mirrored.select(mean - high, low - mean) * precision,
+            a: (low - mean).max(mean - high) * precision,
             w: (high - low) * precision,
             share: mirrored.select(1.0 - uniform, uniform),
         }
@@ -57,44 +113,5 @@ impl<S: Simd> Draw<S> {
     #[inline(always)]
     fn is_exponential(&self) -> Mask<S> {
         self.a.gt(FAR) | self.w.lt(NARROW)
-    }
-
-    #[inline(always)]
-    pub fn locate(&self) -> Located<S> {
-        let ((tail_a, bell_a), (tail_b, bell_b)) = (upper_tail(self.a), upper_tail(self.a + self.w));
-        let tail = (1.0 - self.share) * tail_a + self.share * tail_b;
-        // Half keeps the lanes that will be discarded out of the quantile's slow branches.
-        let tail = self.is_exponential().select(0.5, tail.min(1.0 - f32::EPSILON / 2.0));
-        [tail, DENSITY_AT_ZERO * (bell_a - bell_b) / (tail_a - tail_b)]
-    }
-
-    /// The draw, before it is clamped against rounding, and the score ∂ ln π / ∂ mean.
-    ///
-    /// The score is (draw − truncated mean) / σ². Using the plain mean would drop the normaliser's derivative.
-    #[inline(always)]
-    pub fn finish(&self, [tail, centre]: Located<S>, sigma: f32) -> [Floats<S>; 2] {
-        let z = -normal_quantile(tail);
-        let (mut depth, mut centred) = (z - self.a, z - centre);
-        let exponential = self.is_exponential();
-        if exponential.any() {
-            let [draw, mean] = self.exponential();
-            (depth, centred) = (exponential.select(draw, depth), exponential.select(draw - mean, centred));
-        }
-        [self.edge + self.unit * depth, self.unit * centred * (1.0 / (sigma * sigma))]
-    }
-
-    /// A draw from an exponential on `0..w`, and its mean. Series take over where the closed forms cancel.
-    #[inline(always)]
-    fn exponential(&self) -> [Floats<S>; 2] {
-        let Self { a, w, share, .. } = *self;
-        let half = 0.5 * w;
-        let rate = (a + w.lt(NARROW).select(half, half.min(2.0 / a.max(FAR)))).max(1e-6);
-        let (fall, scale) = (rate * w, 1.0 / rate);
-        let left = exp(-fall.min(40.0));
-        let draw = -ln(1.0 - share + share * left) * scale;
-        [
-            fall.lt(0.02).select(w * share * (1.0 - 0.5 * fall * (1.0 - share)), draw),
-            fall.lt(0.3).select(w * (0.5 - fall * (1.0 / 12.0)), scale - w * left / (1.0 - left)),
-        ]
     }
 }
