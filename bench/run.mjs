@@ -1,0 +1,81 @@
+// Times safelab beside its peers. Usage: node bench/run.mjs [workload…]. See README.md in this folder.
+
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { availableParallelism, cpus } from "node:os";
+import { join } from "node:path";
+import { openBrowser } from "./harness/browser.mjs";
+import { BENCH, timeCommand, timeNativePeer } from "./harness/native.mjs";
+
+const REPEATS = 5;
+// Far enough apart that no two repeats share a seed, and so a cached stage.
+const SEED_STRIDE = 100_000;
+
+function chooseWorkloads(asked) {
+  const file = (name) => join(BENCH, name, "workload.json");
+  const known = readdirSync(BENCH).filter((name) => existsSync(file(name)));
+  const unknown = asked.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    console.error(`bench: there is no workload "${unknown}"; choose from ${known.join(", ")}`);
+    process.exit(2);
+  }
+  return (asked.length > 0 ? asked : known).map((name) => ({ name, ...JSON.parse(readFileSync(file(name), "utf8")) }));
+}
+
+/** The timing of median length. */
+function median(timings) {
+  return timings.toSorted((a, b) => a.seconds - b.seconds)[timings.length >> 1];
+}
+
+/** Runs a link through `timeLink`, once to warm up and then on fresh seeds. */
+async function timeSafelab(timeLink, link, { method, metric }) {
+  const timings = [];
+  for (let repeat = 0; repeat <= REPEATS; repeat++) {
+    const { seconds, metrics } = await timeLink(`${link}&backend=cpu&seed=${1 + repeat * SEED_STRIDE}`);
+    timings.push({ seconds, answer: metrics[method]?.[metric]?.value });
+  }
+  return median(timings.slice(1));
+}
+
+function printTable(rows) {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  for (const row of rows)
+    console.log(
+      row
+        .map((cell, column) => cell.padEnd(widths[column]))
+        .join("  ")
+        .trimEnd(),
+    );
+}
+
+const workloads = chooseWorkloads(process.argv.slice(2));
+const browser = await openBrowser();
+const rows = [["workload", "where", "safelab (s)", "answer", "peer", "peer (s)", "answer", "speed-up"]];
+const cells = ({ seconds, answer }) => [seconds.toFixed(3), answer?.toPrecision(4) ?? "none"];
+try {
+  for (const workload of workloads) {
+    const places = [
+      { place: "command", peer: workload.native, timeLink: timeCommand, timePeer: timeNativePeer },
+      { place: "page", peer: workload.browser, timeLink: browser.timePage, timePeer: browser.timePeer },
+    ];
+    for (const { place, peer, timeLink, timePeer } of places) {
+      console.error(`Timing ${workload.name} in the ${place}`);
+      const ours = await timeSafelab(timeLink, workload.link, workload);
+      const theirs = median(await timePeer(workload.name, REPEATS));
+      const agrees = Math.abs(ours.answer - theirs.answer) <= workload.tolerance * Math.abs(theirs.answer);
+      const verdict = agrees ? `${(theirs.seconds / ours.seconds).toFixed(2)}x` : "ANSWERS DIFFER";
+      if (!agrees) process.exitCode = 1;
+      rows.push([workload.name, place, ...cells(ours), peer, ...cells(theirs), verdict]);
+    }
+    for (const { place, timeLink } of workload.untuned ? places : []) {
+      rows.push([
+        `${workload.name}, untuned`,
+        place,
+        ...cells(await timeSafelab(timeLink, workload.untuned, workload)),
+      ]);
+    }
+  }
+} finally {
+  await browser.close();
+}
+console.log(`Medians of ${REPEATS} runs on ${availableParallelism()} cores of ${cpus()[0].model}, with no GPU`);
+printTable(rows);
