@@ -1,15 +1,18 @@
 // Loads the page, and offers `window.safelab` from the first moment.
 
-import { connect, precompile } from "./pool.js";
+import { compile, connect } from "./pool.js";
 import init, { run, start } from "./safelab-page.js";
 
 const folder = new URL(".", import.meta.url).href;
 const loading = document.getElementById("loading");
 
-precompile();
-const manifest = fetch(`${folder}manifest.json`).then((response) => response.json());
+// The lab in the address is fetched beside the page, not after it.
+const opening = location.hash.match(/^#\/?([\w-]+)/)?.[1] ?? "";
+if (document.body.dataset.labs?.split(" ").includes(opening)) compile(opening);
+
+const manifest = fetch(`${folder}manifest.bin`).then((response) => response.arrayBuffer());
 const ready = Promise.all([manifest, init()]).then(([labs]) => {
-  start(labs, folder, connect);
+  start(new Uint8Array(labs), folder, connect);
   loading.remove();
 });
 ready.catch((error) => {

@@ -1,48 +1,55 @@
-// Starts the workers: one that coordinates, and one that computes for each core, up to four.
+// Starts a lab's workers: one that coordinates, and one that computes for each core, up to four.
 
 const MOST_WORKERS = 4;
 
-/** @type {Promise<WebAssembly.Module> | undefined} */
-let compiled;
+/** @type {Map<string, Promise<WebAssembly.Module>>} */
+const compiled = new Map();
 
-/** Compiles the compute module once for all workers. Bytes are used, as not every host names their type. */
-export function precompile() {
-  if (!compiled) {
-    compiled = fetch(new URL("safelab-worker_bg.wasm", import.meta.url))
+/**
+ * Compiles a lab's module once for all workers. It goes through bytes, as not every host names their type.
+ * @param {string} lab
+ */
+export function compile(lab) {
+  const module =
+    compiled.get(lab) ??
+    fetch(new URL(`lab-${lab}_bg.wasm`, import.meta.url))
       .then((response) => (response.ok ? response.arrayBuffer() : Promise.reject(new Error(response.statusText))))
       .then(WebAssembly.compile);
-    compiled.catch(() => {
-      compiled = undefined;
-    });
-  }
-  return compiled;
+  compiled.set(lab, module);
+  module.catch(() => compiled.delete(lab));
+  return module;
 }
 
 /**
- * Returns a port to the coordinator at once; messages wait in it until the workers are up.
+ * Returns at once a port to the coordinator, in which messages wait until the workers are up, and a
+ * function that ends the workers.
+ * @param {string} lab
  * @param {(cause: string) => void} onFailure called once, after every worker has been ended
  */
-export function connect(onFailure) {
+export function connect(lab, onFailure) {
   const count = Math.min(navigator.hardwareConcurrency || 2, MOST_WORKERS);
   const [page, ...lines] = Array.from({ length: count + 1 }, () => new MessageChannel());
   const roles = [[page.port2, ...lines.map((line) => line.port1)], ...lines.map((line) => [line.port2])];
   const workers = roles.map(() => new Worker(new URL("worker.js", import.meta.url), { type: "module" }));
 
+  const stop = () => {
+    for (const worker of workers.splice(0)) worker.terminate();
+    page.port1.close();
+  };
   /** @param {string} cause */
   const fail = (cause) => {
     if (workers.length === 0) return;
-    for (const worker of workers.splice(0)) worker.terminate();
-    page.port1.close();
+    stop();
     onFailure(cause);
   };
   for (const worker of workers) {
     worker.onerror = (event) => fail(event.message ?? "their code could not be downloaded; reload the page");
   }
-  precompile().then(
+  compile(lab).then(
     (module) => {
-      for (const [index, worker] of workers.entries()) worker.postMessage(module, roles[index]);
+      for (const [index, worker] of workers.entries()) worker.postMessage({ lab, module }, roles[index]);
     },
     (error) => fail(`their module could not be loaded (${error.message}); reload the page`),
   );
-  return page.port1;
+  return [page.port1, stop];
 }

@@ -20,7 +20,7 @@ pub async fn run(
     on_progress: Option<Function>,
 ) -> Result<JsValue, JsValue> {
     let refuse = |error: Error| JsValue::from(JsError::from(error));
-    Experiment::parse(&link, catalogue()).map_err(refuse)?;
+    let lab = &Experiment::parse(&link, catalogue()).map_err(refuse)?.spec.id;
     let data = names
         .into_iter()
         .zip(contents)
@@ -33,7 +33,7 @@ pub async fn run(
         signal.add_event_listener_with_callback("abort", abort.unchecked_ref())?;
     }
     let request = Request { link, data, confirmed: true, ..Request::default() };
-    let _ticket = compute::start(request, move |reply| _ = sender.unbounded_send(reply));
+    let _ticket = compute::start(lab, request, move |reply| _ = sender.unbounded_send(reply));
     let progress = |share: f64| {
         on_progress.as_ref().map(|notify| notify.call1(&JsValue::NULL, &share.into())).transpose()
     };

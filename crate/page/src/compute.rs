@@ -1,7 +1,6 @@
-//! The page's end of the line to the workers.
+//! The page's end of the lines to the workers. Each lab in use has its own pool of them.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Array, Function, Uint8Array};
@@ -12,11 +11,47 @@ use web_sys::{MessageEvent, MessagePort};
 
 type Listener = Rc<dyn Fn(Reply)>;
 
+struct Pool {
+    lab: &'static str,
+    port: MessagePort,
+    stop: Function,
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        _ = self.stop.call0(&JsValue::NULL);
+    }
+}
+
+#[derive(Default)]
+struct Lines {
+    connect: Option<Function>,
+    pools: Vec<Pool>,
+    waiting: Vec<(u32, &'static str, Listener)>,
+    last_id: u32,
+}
+
 thread_local! {
-    static CONNECT: RefCell<Option<Function>> = const { RefCell::new(None) };
-    static PORT: RefCell<Option<MessagePort>> = const { RefCell::new(None) };
-    static LISTENERS: RefCell<BTreeMap<u32, Listener>> = const { RefCell::new(BTreeMap::new()) };
-    static LAST_ID: Cell<u32> = const { Cell::new(0) };
+    static LINES: RefCell<Lines> = RefCell::default();
+}
+
+impl Lines {
+    /// Starts the lab's workers if it has none, and ends those of labs that are idle.
+    fn send(&mut self, lab: &'static str, command: &Command) {
+        if self.pools.iter().all(|pool| pool.lab != lab) {
+            self.pools.retain(|pool| self.waiting.iter().any(|(_, busy, _)| *busy == pool.lab));
+            let on_failure = Closure::once_into_js(move |cause: String| fail(lab, &cause));
+            let connect = self.connect.as_ref().expect("installed at start");
+            let parts: Array = connect.call2(&JsValue::NULL, &lab.into(), &on_failure).unwrap_throw().into();
+            let pool = Pool { lab, port: parts.get(0).into(), stop: parts.get(1).into() };
+            pool.port.set_onmessage(Some(Closure::<dyn Fn(_)>::new(receive).into_js_value().unchecked_ref()));
+            self.pools.push(pool);
+        }
+        let bytes = Uint8Array::from(encode(command).as_slice());
+        for pool in self.pools.iter().filter(|pool| pool.lab == lab) {
+            pool.port.post_message_with_transferable(&bytes, &Array::of1(&bytes.buffer())).unwrap_throw();
+        }
+    }
 }
 
 /// Stands for a request. Dropping it cancels the request, and no further reply is delivered.
@@ -24,65 +59,54 @@ pub struct Ticket(u32);
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        if LISTENERS.with_borrow_mut(|listeners| listeners.remove(&self.0)).is_some() {
-            send(&Command::Cancel(self.0));
-        }
+        LINES.with_borrow_mut(|lines| {
+            if let Some(index) = lines.waiting.iter().position(|(id, ..)| *id == self.0) {
+                let (id, lab, _) = lines.waiting.remove(index);
+                lines.send(lab, &Command::Cancel(id));
+            }
+        });
     }
 }
 
 pub fn install(connect: Function) {
-    CONNECT.set(Some(connect));
-    port();
+    LINES.with_borrow_mut(|lines| lines.connect = Some(connect));
 }
 
-pub fn start(request: Request, listener: impl Fn(Reply) + 'static) -> Ticket {
-    let id = LAST_ID.get() + 1;
-    LAST_ID.set(id);
-    LISTENERS.with_borrow_mut(|listeners| listeners.insert(id, Rc::new(listener)));
+pub fn start(lab: &'static str, request: Request, listener: impl Fn(Reply) + 'static) -> Ticket {
     let eager_gpu = leptos::prelude::location().search().is_ok_and(|query| query.contains("eager-gpu"));
-    send(&Command::Start(id, Request { eager_gpu, ..request }));
-    Ticket(id)
+    LINES.with_borrow_mut(|lines| {
+        lines.last_id += 1;
+        lines.waiting.push((lines.last_id, lab, Rc::new(listener)));
+        lines.send(lab, &Command::Start(lines.last_id, Request { eager_gpu, ..request }));
+        Ticket(lines.last_id)
+    })
 }
 
-pub fn forget_results() {
-    send(&Command::Forget);
-}
-
-fn send(command: &Command) {
-    let bytes = Uint8Array::from(encode(command).as_slice());
-    port()
-        .post_message_with_transferable(&bytes, &Array::of1(&bytes.buffer()))
-        .expect("fresh bytes can be transferred");
-}
-
-/// Starts new workers if there are none, as after a failure.
-fn port() -> MessagePort {
-    let open = || {
-        let on_failure = Closure::once_into_js(fail_all);
-        let connect = CONNECT.with_borrow(Clone::clone).expect("installed at start");
-        let port: MessagePort =
-            connect.call1(&JsValue::NULL, &on_failure).expect("connect reports failures later").into();
-        port.set_onmessage(Some(Closure::<dyn Fn(_)>::new(receive).into_js_value().unchecked_ref()));
-        port
-    };
-    PORT.with_borrow_mut(|port| port.get_or_insert_with(open).clone())
+pub fn forget_results(lab: &'static str) {
+    LINES.with_borrow_mut(|lines| lines.send(lab, &Command::Forget));
 }
 
 fn receive(event: MessageEvent) {
     let bytes = event.data().unchecked_into::<Uint8Array>().to_vec();
     let (id, reply): (u32, Reply) = decode(&bytes).expect("both ends come from one build");
-    let listener = LISTENERS.with_borrow_mut(|listeners| match reply {
-        Reply::Progress(_) | Reply::Preview(_) => listeners.get(&id).cloned(),
-        _ => listeners.remove(&id),
+    let listener = LINES.with_borrow_mut(|lines| {
+        let index = lines.waiting.iter().position(|(waiting, ..)| *waiting == id)?;
+        Some(match reply {
+            Reply::Progress(_) | Reply::Preview(_) => lines.waiting[index].2.clone(),
+            _ => lines.waiting.remove(index).2,
+        })
     });
     if let Some(listener) = listener {
         listener(reply);
     }
 }
 
-fn fail_all(cause: String) {
-    PORT.take();
-    for listener in LISTENERS.take().into_values() {
+fn fail(lab: &str, cause: &str) {
+    let failed: Vec<_> = LINES.with_borrow_mut(|lines| {
+        lines.pools.retain(|pool| pool.lab != lab);
+        lines.waiting.extract_if(.., |(_, waiting, _)| *waiting == lab).collect()
+    });
+    for (.., listener) in failed {
         listener(Reply::Failed(Error::Internal(format!("the workers stopped: {cause}"))));
     }
 }

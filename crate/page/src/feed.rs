@@ -24,6 +24,7 @@ struct State {
 
 #[derive(Clone, Copy)]
 pub struct Feed {
+    lab: &'static str,
     state: StoredValue<State, LocalStorage>,
     /// Takes each reply, and whether it answers the newest request.
     listener: Callback<(Reply, bool)>,
@@ -31,9 +32,9 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub fn new(listener: impl Fn(Reply, bool) + Send + Sync + 'static) -> Self {
+    pub fn new(lab: &'static str, listener: impl Fn(Reply, bool) + Send + Sync + 'static) -> Self {
         let listener = Callback::new(move |(reply, newest)| listener(reply, newest));
-        Self { state: StoredValue::new_local(State::default()), listener, busy: RwSignal::new(false) }
+        Self { lab, state: StoredValue::new_local(State::default()), listener, busy: RwSignal::new(false) }
     }
 
     pub fn request(self, request: Request) {
@@ -52,7 +53,7 @@ impl Feed {
             && let Some(request) = state.next.take()
         {
             state.running = None;
-            state.running = Some(compute::start(request, move |reply| self.receive(reply)));
+            state.running = Some(compute::start(self.lab, request, move |reply| self.receive(reply)));
             (state.generation, state.may_yield) = (state.generation + 1, false);
             let generation = state.generation;
             set_timeout(move || self.lose_patience(generation), PATIENCE);

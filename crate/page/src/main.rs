@@ -16,6 +16,7 @@ mod toolbar;
 
 use std::sync::OnceLock;
 
+use safelab_experiment::protocol::decode;
 use safelab_experiment::{Catalogue, LabSpec};
 use wasm_bindgen::prelude::*;
 
@@ -41,8 +42,8 @@ fn main() {
 
 /// Called by `boot.js` once the manifest has arrived. `connect` starts a pool of workers.
 #[wasm_bindgen]
-pub fn start(manifest: JsValue, folder: String, connect: js_sys::Function) -> Result<(), JsValue> {
-    let labs: Vec<LabSpec> = serde_wasm_bindgen::from_value(manifest)?;
+pub fn start(manifest: &[u8], folder: String, connect: js_sys::Function) -> Result<(), JsError> {
+    let labs: Vec<LabSpec> = decode(manifest)?;
     SITE.get_or_init(|| Site { labs: labs.leak().iter().collect(), folder });
     compute::install(connect);
     leptos::mount::mount_to_body(app::App);

@@ -76,7 +76,7 @@ impl Session {
                 }
             }
         };
-        let feed = Feed::new(move |reply, newest| match reply {
+        let feed = Feed::new(&spec.id, move |reply, newest| match reply {
             Reply::Preview(figures) => show(figures, false),
             Reply::Report(mut finished) => {
                 show(std::mem::take(&mut finished.figures), newest);
@@ -165,7 +165,7 @@ impl Session {
 
     /// Recomputes from nothing, and compares with the last result.
     pub fn replay(self) {
-        compute::forget_results();
+        compute::forget_results(&self.spec.id);
         if let Some(sealed) = self.sealed() {
             self.experiment.set(sealed);
         }

@@ -37,10 +37,8 @@ pub fn Toolbar(session: Session) -> impl IntoView {
             <div class="standing">
                 <span data-testid="backend">{standing}</span>
                 <code title="A hash of every result">{digest}</code>
-                <Show when=move || running.get()>
-                    <progress aria-label="Progress" value=share></progress>
-                    <button class="quiet" on:click=move |_| session.stop()>"Stop"</button>
-                </Show>
+                <progress aria-label="Progress" hidden=move || !running.get() value=share></progress>
+                <button class="quiet" hidden=move || !running.get() on:click=move |_| session.stop()>"Stop"</button>
             </div>
         </div>
     }

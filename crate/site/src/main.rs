@@ -1,21 +1,20 @@
-//! Finishes the site in the folder that Trunk has staged: adds the manifest and the gallery's pictures,
+//! Finishes the site in the folder that Trunk has staged: adds the manifest, modules and gallery pictures,
 //! then moves everything but `index.html` into a folder named after its contents, so that no cache can
 //! mix two builds.
 
 mod markdown;
+mod modules;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use safelab_engine::native;
+use safelab_experiment::protocol::encode;
 use safelab_experiment::{LabSpec, Timing};
 use safelab_figure::{Axis, Layout, Panel, Theme, svg};
 use safelab_labs::LABS;
 use xxhash_rust::xxh3::Xxh3;
-
-/// Stands for the build's folder in `index.html`.
-const PLACEHOLDER: &str = "BUILD/";
 
 fn main() -> Result<()> {
     let site = PathBuf::from(std::env::var_os("TRUNK_STAGING_DIR").context("Trunk runs this after a build")?);
@@ -26,13 +25,14 @@ fn main() -> Result<()> {
         manifest.push(LabSpec { explanation, ..spec.clone() });
         fs::copy(&spec.source, site.join(format!("{}-source.txt", spec.id)))
             .with_context(|| spec.source.clone())?;
+        modules::build(&spec.id, &site)?;
         let panel = picture(spec)?;
         for (theme, name) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
             let image = svg::panel(&panel, &Layout::new(&panel, 340.0, theme), Some(1.0));
             fs::write(site.join(format!("{}-{name}.svg", spec.id)), image)?;
         }
     }
-    fs::write(site.join("manifest.json"), serde_json::to_string(&manifest)?)?;
+    fs::write(site.join("manifest.bin"), encode(&manifest))?;
     version(&site)
 }
 
@@ -62,5 +62,7 @@ fn version(site: &Path) -> Result<()> {
         fs::rename(site.join(&name), site.join(&folder).join(&name))?;
     }
     let index = site.join("index.html");
-    Ok(fs::write(&index, fs::read_to_string(&index)?.replace(PLACEHOLDER, &folder))?)
+    let ids: Vec<&str> = LABS.iter().map(|lab| lab.spec.id.as_str()).collect();
+    let page = fs::read_to_string(&index)?.replace("BUILD/", &folder).replace("LABS", &ids.join(" "));
+    Ok(fs::write(&index, page)?)
 }

@@ -75,12 +75,10 @@ pub fn ClockInputs(clock: Clock) -> impl IntoView {
         clock.position.set(event_target_value(&event).parse().unwrap_or(0.0) / SLIDER_STEPS);
     };
     view! {
-        <Show when=move || clock.animation.read().is_some()>
-            <div class="input">
+            <div class="input" hidden=move || clock.animation.read().is_none()>
                 <PlayButton playing=clock.playing what=label />
                 <label><span>{label}</span> <input type="range" min="0" max=SLIDER_STEPS prop:value=move || clock.phase() * SLIDER_STEPS on:input=scrub /></label>
                 <span class="readout">{reading}</span>
             </div>
-        </Show>
     }
 }

@@ -31,7 +31,12 @@ pub fn Inputs(session: Session, figure: RwSignal<Arc<Figure>>) -> impl IntoView 
             Control::Dial { .. } => dial(session, key, label, control).into_any(),
         }
     };
-    view! { <For each=move || figure.read().controls.clone() key=identity children=input /> }
+    let identities = Memo::new(move |_| figure.read().controls.iter().map(identity).collect::<Vec<_>>());
+    move || {
+        identities.track();
+        let controls = figure.read_untracked().controls.clone();
+        untrack(|| controls.into_iter().map(input).collect_view())
+    }
 }
 
 fn scrubber(

@@ -65,9 +65,7 @@ pub fn FigureCard(session: Session, index: usize) -> impl IntoView {
                 {move || problem().map(|error| view! { <p class="refusal" role="alert">{browser::sentence(&error)}</p> })}
                 <Brushes session figure pen />
                 <div class="panels" class:awaited=awaited class:thirds=move || matches!(sharing(), 3 | 5..)>
-                    <For each=move || 0..count.get() key=|index| *index let:index>
-                        <PanelView session figure index clock pen />
-                    </For>
+                    {move || (0..count.get()).map(|index| view! { <PanelView session figure index clock pen /> }).collect_view()}
                 </div>
                 <ul class="legend">{move || legend.get().into_iter().map(entry).collect_view()}</ul>
                 <div class="inputs">
@@ -96,7 +94,7 @@ pub fn table(Table { columns, rows }: Table) -> impl IntoView {
 
 /// Keeps a scene up to date. An extra waits until the run is done and the figure is near the viewport.
 fn request_scene(session: Session, spec: &'static FigureSpec, slot: Slot, near: ReadSignal<bool>) {
-    let feed = Feed::new(move |reply, newest| match reply {
+    let feed = Feed::new(&session.spec.id, move |reply, newest| match reply {
         Reply::Preview(figures) => figures
             .into_iter()
             .filter(|figure| figure.id == spec.id)

@@ -83,10 +83,8 @@ pub fn PanelView(
             <div role="img" aria-label=move || panel.read().summary()
                 inner_html=move || layout.get().map(|layout| svg::panel(&panel.read(), &layout, None)).unwrap_or_default()></div>
             <canvas aria-hidden="true" hidden=move || !moves.get() node_ref=canvas_node></canvas>
-            <Show when=move || touchable.get()><Surface session placed pen /></Show>
-            <For each=move || 0..handles.get() key=|index| *index let:index>
-                <HandleView session placed index />
-            </For>
+            {move || touchable.get().then(|| view! { <Surface session placed pen /> })}
+            {move || (0..handles.get()).map(|index| view! { <HandleView session placed index /> }).collect_view()}
         </div>
     }
 }

@@ -1,4 +1,4 @@
-//! The compute module. Each web worker loads it and takes one of two roles: one coordinates, which means
+//! A lab's compute module. Each web worker loads it and takes one of two roles: one coordinates, which means
 //! running the labs' async code and owning the cache and the GPU, and the others compute stages.
 
 mod coordinator;
@@ -10,8 +10,7 @@ use safelab_labs::LABS;
 use wasm_bindgen::prelude::*;
 use web_sys::MessagePort;
 
-#[wasm_bindgen(start)]
-fn start() {
+fn main() {
     console_error_panic_hook::set_once();
 }
 
