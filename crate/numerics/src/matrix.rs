@@ -125,6 +125,11 @@ impl Matrix {
         sum
     }
 
+    pub fn times(mut self, factor: f32) -> Self {
+        self.values.iter_mut().for_each(|value| *value *= factor);
+        self
+    }
+
     /// Becomes `left · right`. Rows of `right` beyond the columns of `left` are ignored.
     pub fn set_product(&mut self, left: &Self, right: &Self) {
         self.multiply::<false>(left, right, None);

@@ -1,0 +1,105 @@
+//! Trains the learned backbone as a chain of stages, which can be watched and cancelled.
+
+use safelab_engine::{Run, Stage};
+use safelab_experiment::{Error, Experiment};
+use serde::{Deserialize, Serialize};
+
+use crate::meanflow::{BATCH, Head, Model, Recipe, Student};
+use crate::plan::Plan;
+use crate::turns::in_turn;
+use crate::world::World;
+
+const STEPS_PER_STAGE: u32 = 50;
+/// The reported loss is the mean over this many last batches.
+const FINAL_BATCHES: usize = 100;
+
+/// All that training depends on. It holds nothing of the edit.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Course {
+    pub world: World,
+    pub recipe: Recipe,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Trained {
+    pub model: Model,
+    /// One for each step so far.
+    pub losses: Vec<f32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Lesson {
+    course: Course,
+    student: Student,
+}
+
+impl Stage for Lesson {
+    const NAME: &'static str = "flow/lesson";
+    type Output = (Student, Vec<f32>);
+
+    fn run(&self) -> Self::Output {
+        let (Course { world, recipe }, mut student) = (&self.course, self.student.clone());
+        let count = STEPS_PER_STAGE.min(recipe.steps - student.adam.steps);
+        let losses = recipe.teach(&world.mixture(), &mut student, count);
+        (student, losses)
+    }
+}
+
+impl Trained {
+    pub fn final_loss(&self) -> f64 {
+        let last = &self.losses[self.losses.len().saturating_sub(FINAL_BATCHES)..];
+        last.iter().map(|&loss| f64::from(loss)).sum::<f64>() / last.len() as f64
+    }
+}
+
+impl Course {
+    /// `None` unless the backbone is learned here. Without a prompt the labels play no part,
+    /// so painting them does not retrain.
+    pub fn of(experiment: &Experiment, plan: &Plan) -> Option<Self> {
+        (experiment.text("backbone") == "learned" && plan.model().is_none()).then(|| {
+            let (world, prompts) = match plan.prompt {
+                Some(_) => (plan.world.clone(), vec![0.0, 0.5, 0.8]),
+                None => (plan.world.unlabelled(), vec![0.0]),
+            };
+            let (steps, seed) = (experiment.whole("train_steps"), experiment.whole("train_seed"));
+            Self {
+                world,
+                recipe: Recipe { prompts, head: Head::Velocity, width: 64, peak_rate: 6e-3, steps, seed },
+            }
+        })
+    }
+
+    /// In a browser.
+    pub fn seconds(&self) -> f64 {
+        let centres = self.world.counts().iter().sum::<usize>() as f64;
+        f64::from(self.recipe.steps) * BATCH as f64 * (5e-6 + 1.3e-9 * centres)
+    }
+
+    /// `watch` sees the network as it improves.
+    pub async fn train(&self, run: &Run<'_>, watch: &dyn Fn(&Trained)) -> Result<Trained, Error> {
+        let watch = |trained: &Trained| {
+            run.progress(trained.losses.len() as f64 / f64::from(self.recipe.steps));
+            watch(trained);
+        };
+        match run.gpu {
+            Some(gpu) => {
+                in_turn(self, run.remember("flow/training", self, crate::gpu::train(run, gpu, self, &watch)))
+                    .await
+            }
+            None => run.remember("flow/training", self, self.on_cpu(run, &watch)).await,
+        }
+    }
+
+    async fn on_cpu(&self, run: &Run<'_>, watch: &dyn Fn(&Trained)) -> Result<Trained, Error> {
+        let mut student = self.recipe.student(self.world.dims());
+        let mut trained = Trained { model: student.model.clone(), losses: Vec::new() };
+        while student.adam.steps < self.recipe.steps {
+            let (next, losses) = in_turn(self, run.stage(Lesson { course: self.clone(), student })).await?;
+            student = next;
+            trained.model = student.model.clone();
+            trained.losses.extend(losses);
+            watch(&trained);
+        }
+        Ok(trained)
+    }
+}
