@@ -102,9 +102,9 @@ def batch(k1: f32, k2: f32, first_block: int, exam: bool) -> tuple[float, float,
             up = (row + 0.5) / EXAM_VELOCITIES if exam else uniform(counter + BLOCK + i)
             starts[0, i], starts[1, i] = 12 * across - 6, 2 * up - 1
         sums = roll_out(k1, k2, starts, counter)
-        slope_p += sums[0]
-        slope_v += sums[1]
-        cost += sums[2]
+        slope_p += float(sums[0])
+        slope_v += float(sums[1])
+        cost += float(sums[2])
         violations += sums[3]
     return slope_p / pairs, slope_v / pairs, cost / pairs, violations
 

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 from numba import njit
+from numpy import float32 as f32
+from numpy import int32 as i32
+from numpy import uint32 as u32
 
-f32, i32, u32 = np.float32, np.int32, np.uint32
 inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
 compiled = njit(fastmath=True, error_model="numpy")
 threaded = njit(fastmath=True, error_model="numpy", parallel=True)

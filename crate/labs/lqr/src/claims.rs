@@ -128,7 +128,17 @@ pub async fn from_restarts(
     // Where the limits hardly bind, the Riccati gain is nearly optimal and the grid is too coarse to match it.
     let riccati = scores(run, Method::Riccati, &[]).await?.iter().map(|score| score.cost).collect();
     let best = paired(samples.get("optimum", "cost"), Ok(riccati), f64::min);
+    let mean_from = |start: usize| {
+        stats::mean(
+            &ends.iter().skip(start).step_by(OTHER_STARTS.len()).map(|end| end.cost).collect::<Vec<_>>(),
+        )
+    };
+    let hardest = (1..OTHER_STARTS.len())
+        .fold(0, |hardest, start| if mean_from(start) > mean_from(hardest) { start } else { hardest });
+    let [k1, k2] = OTHER_STARTS[hardest].map(|gain| number(gain.into()));
     let violations = number(runs.iter().map(Training::violations).sum());
-    let remark = format!("The five extra starts add {violations} violations.");
+    let remark = format!(
+        "The five extra starts add {violations} violations, and K = ({k1}, {k2}) is the hardest of them."
+    );
     Ok(Evidence::Measured(paired(worst, best, |worst, best| 100.0 * (worst / best - 1.0)), remark))
 }

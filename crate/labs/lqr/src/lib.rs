@@ -17,6 +17,7 @@ pub mod rollout;
 mod spec;
 pub mod training;
 mod truncated;
+mod unrolled;
 
 use std::sync::LazyLock;
 

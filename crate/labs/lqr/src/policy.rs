@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::normal::inverse_tails;
 use crate::truncated;
+use crate::unrolled::unrolled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
@@ -42,25 +43,25 @@ impl Policy {
             Self::Truncated => truncated::draw(sigma, requests, &mut actions),
             Self::Gaussian | Self::Clipped => {
                 let mut tails = [zero; N];
-                for i in 0..N {
+                unrolled!(i in N => {
                     tails[i] = 1.0 - requests[i].uniform;
-                }
+                });
                 let z = inverse_tails(&tails);
-                for i in 0..N {
+                unrolled!(i in N => {
                     actions[i] =
                         Action { push: requests[i].mean + sigma * z[i], score: z[i] * (1.0 / sigma) };
-                }
+                });
             }
             Self::Projected => {
-                for i in 0..N {
+                unrolled!(i in N => {
                     actions[i].push = requests[i].mean;
-                }
+                });
             }
         }
         if self != Self::Gaussian {
-            for i in 0..N {
+            unrolled!(i in N => {
                 actions[i].push = actions[i].push.clamp(requests[i].safe[0], requests[i].safe[1]);
-            }
+            });
         }
         actions
     }

@@ -17,8 +17,8 @@ use crate::policy::{Policy, Request};
 pub const BLOCK: u32 = 64;
 /// Each kind of draw at each step owns this many counters of the stream.
 pub const MOST_PAIRS: u32 = 1 << 17;
-/// How many vectors of pairs advance together.
-const GROUP: usize = BLOCK as usize / MAX_WIDTH;
+/// How many vectors of pairs advance together. At any width they divide a block.
+const GROUP: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Starts {
@@ -95,7 +95,7 @@ impl Batch {
 
     /// On one core, in a browser.
     pub fn seconds(&self) -> f64 {
-        let each = if self.policy == Policy::Truncated { 13e-9 } else { 7e-9 };
+        let each = if self.policy == Policy::Truncated { 18e-9 } else { 7e-9 };
         each * f64::from(2 * BLOCK * self.blocks()) * f64::from(self.cart.horizon)
     }
 

@@ -111,8 +111,8 @@ fn phase_plane(shown: &[Shown], reach: f32, state: Point) -> Panel {
         let heads = (0..steps).flat_map(|step| curves.iter().map(move |curve| curve[step]));
         panel.add(Mark::dots(method.ink, heads).frames(steps).size(3.5));
     }
-    panel.add(Mark::new(Shape::Rings, Ink::Text, [state]).size(6.0).label("Clicked state"));
-    panel.handles.push(limit_handle("speed limit", "v_max", [0.55 * reach, v_max]));
+    panel.add(Mark::dots(Ink::Text, [state]).size(4.5).label("Clicked state"));
+    panel.handles.push(limit_handle("v", "v_max", [0.55 * reach, v_max]));
     Panel { probe: Some("state".into()), ..panel }
 }
 
@@ -126,6 +126,6 @@ fn pushes(shown: &[Shown], seconds: f32) -> Panel {
         let curve = method.paths[0].iter().enumerate().map(|(index, step)| [DT * index as f32, step.push]);
         trace(&mut panel, method, &[curve.collect()], u_max);
     }
-    panel.handles.push(limit_handle("push limit", "u_max", [0.75 * seconds, u_max]));
+    panel.handles.push(limit_handle("u", "u_max", [0.75 * seconds, u_max]));
     panel
 }

@@ -33,7 +33,7 @@ fn draw(panel: &mut Panel, ink: Ink, name: &str, runs: &[&Training], value: impl
 pub fn learning(experiment: &Experiment, runs: &[Training], samples: &Samples) -> Figure {
     let last = runs.iter().map(|training| training.plan.iterations).fold(2, u32::max) as f32;
     let iterations = Axis::log("iteration").range(1.0, last);
-    let mut cost = Panel::new("Cost", iterations.clone(), Axis::log("cost J"));
+    let mut cost = Panel::new("Cost", iterations.clone(), Axis::linear("cost J"));
     let mut harm = Panel::new("Violations", iterations, Axis::linear("steps that break a limit (%)"));
     let mut notes = Vec::new();
     for (method, spec, ink) in chosen_methods(experiment).into_iter().rev() {
