@@ -71,7 +71,7 @@ pub async fn dominance(run: &Run<'_>) -> Result<Figure, Error> {
     panel.add(Mark::line(ink, points.clone()).each(MOMENTS.len()).size(1.0).opacity(0.35));
     panel.add(Mark::dots(ink, points.clone()).label("A visited gain"));
     let mut notes = vec![format!(
-        "J* = {} is the lowest cost that a direct search found, at K = {}.",
+        "J* = {} is the lowest cost that a direct search found on this small sample of starts and kicks, at K = {}.",
         number(best),
         pair_text(best_gain)
     )];

@@ -55,7 +55,8 @@ pub async fn landscape(run: &Run<'_>) -> Result<Figure, Error> {
     panel.add(Mark::new(Shape::Rings, Ink::Text, [riccati]).size(7.0).label("Best K with no limits"));
     let [least, most] = range.map(|cost| number(cost.into()));
     let notes = vec![format!(
-        "Shading deepens from a cost of {least} to {most} and above. Dots are where the learners end."
+        "Shading deepens from a cost of {least} to {most} and above. Every cell meets the same kicks on only {} starts, so trust the shape more than the level.",
+        STARTS[0] * STARTS[1]
     )];
     Ok(Figure { notes, controls: vec![watch_control], ..Figure::new("landscape", vec![panel]) })
 }
