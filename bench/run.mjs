@@ -21,9 +21,10 @@ function chooseWorkloads(asked) {
   return (asked.length > 0 ? asked : known).map((name) => ({ name, ...JSON.parse(readFileSync(file(name), "utf8")) }));
 }
 
-/** The timing of median length. */
+/** The median time, with the first answer, so that the command and the page show that of the same seed. */
 function median(timings) {
-  return timings.toSorted((a, b) => a.seconds - b.seconds)[timings.length >> 1];
+  const seconds = timings.map((timing) => timing.seconds).sort((a, b) => a - b);
+  return { seconds: seconds[seconds.length >> 1], answer: timings[0].answer };
 }
 
 /** Runs a link through `timeLink`, once to warm up and then on fresh seeds. */
