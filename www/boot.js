@@ -1,35 +1,54 @@
-// Loads the page, and offers `window.safelab` from the first moment.
+// Loads the part of the site that the address names, and offers `window.safelab` from the first moment.
 
-import { compile, connect } from "./pool.js";
-import init, { run, start } from "./safelab-page.js";
+import { compile } from "./pool.js";
+import { loadPage } from "./start.js";
 
-const folder = new URL(".", import.meta.url).href;
-const loading = document.getElementById("loading");
+/** The first word of the route. */
+const section = () => location.hash.match(/^#\/?([\w-]+)/)?.[1] ?? "";
 
-// The lab in the address is fetched beside the page, not after it.
-const opening = location.hash.match(/^#\/?([\w-]+)/)?.[1] ?? "";
-if (document.body.dataset.labs?.split(" ").includes(opening)) compile(opening);
+/** Each part is a module of its own, so that a lab does not wait for code that it never uses. */
+const part = () => (section() === "inspect" ? "inspect" : "labs");
 
-const manifest = fetch(`${folder}manifest.bin`).then((response) => response.arrayBuffer());
-const ready = Promise.all([manifest, init()]).then(([labs]) => {
-  start(new Uint8Array(labs), folder, connect);
-  loading.remove();
-});
-ready.catch((error) => {
-  loading.textContent = `safelab could not start: ${error.message}. Reload to try again.`;
+const opened = part();
+const parent = /** @type {HTMLElement} */ (document.getElementById("app"));
+
+function followAddress() {
+  if (part() !== opened) return location.reload();
+  for (const link of document.querySelectorAll(".masthead nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === `#/${section()}` ? "page" : null;
+  }
+}
+
+async function show() {
+  // The lab in the address is fetched beside the page, not after it.
+  if (document.body.dataset.labs?.split(" ").includes(section())) compile(section());
+  const { mount } = await (opened === "inspect" ? import("./inspect/main.js") : loadPage("safelab-page"));
+  parent.replaceChildren();
+  await mount(parent);
+}
+
+addEventListener("hashchange", followAddress);
+followAddress();
+show().catch((error) => {
+  parent.textContent = `safelab could not start: ${error.message}. Reload to try again.`;
   document.body.dataset.state = "error";
 });
 
-window.safelab = {
-  /**
-   * Runs a link, and resolves to the report that `safelab run --json` prints.
-   * @param {string} link
-   * @param {{files?: Iterable<File>, signal?: AbortSignal, onProgress?: (share: number) => void}} options
-   */
-  async run(link, { files = [], signal, onProgress } = {}) {
-    await ready;
-    const names = Array.from(files, (file) => file.name);
-    const contents = await Promise.all(Array.from(files, async (file) => new Uint8Array(await file.arrayBuffer())));
-    return run(String(link), names, contents, signal, onProgress);
+Object.assign(window, {
+  safelab: {
+    /**
+     * Runs a link, and resolves to the report that `safelab run --json` prints.
+     * @param {string} link
+     * @param {{files?: Iterable<File>, signal?: AbortSignal, onProgress?: (share: number) => void}} options
+     */
+    async run(link, { files = [], signal, onProgress } = {}) {
+      if (/^([^#]*#)?\/?inspect\b/.test(link)) {
+        return (await import("./inspect/main.js")).run(link, { files, signal, onProgress });
+      }
+      const { run } = await loadPage("safelab-page");
+      const names = Array.from(files, (file) => file.name);
+      const contents = await Promise.all(Array.from(files, async (file) => new Uint8Array(await file.arrayBuffer())));
+      return run(String(link), names, contents, signal, onProgress);
+    },
   },
-};
+});

@@ -30,7 +30,10 @@ fn list_and_run_print_the_documented_json() {
 
     let run = report(&["run", &format!("https://example.org/any/path/#/{LINK}"), "--threads", "3"]);
     let regret = &run["metrics"]["epoch"]["regret"];
-    assert!(regret["low"].as_f64() < regret["value"].as_f64() && regret["value"].as_f64() < regret["high"].as_f64());
+    assert!(
+        regret["low"].as_f64() < regret["value"].as_f64()
+            && regret["value"].as_f64() < regret["high"].as_f64()
+    );
     assert_eq!((&regret["n"], &run["backend"]), (&32.into(), &"cpu".into()));
     assert_eq!(run["claims"][2]["verdict"], "not-applicable");
     let undefined = &run["metrics"]["linucb"]["certified"];

@@ -62,6 +62,17 @@ pub struct ClaimResult {
     pub evidence: String,
 }
 
+/// One preset's verdicts at full size, as the claims board shows them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoardEntry {
+    pub lab: String,
+    pub preset: String,
+    /// Tells whether the lab has changed since.
+    pub key: String,
+    pub link: String,
+    pub claims: Vec<ClaimResult>,
+}
+
 impl ClaimSpec {
     pub fn new(
         id: &str,

@@ -11,7 +11,7 @@ mod saved;
 mod setting;
 mod spec;
 
-pub use claim::{ClaimResult, ClaimSpec, Evidence, Threshold, Verdict};
+pub use claim::{BoardEntry, ClaimResult, ClaimSpec, Evidence, Threshold, Verdict};
 pub use error::Error;
 pub use experiment::{Backend, DataFile, Experiment, MAX_DATA_BYTES};
 pub use link::{FORMAT, MAX_LINK_BYTES, without_seal};

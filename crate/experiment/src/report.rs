@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_figure::{Figure, number, percent};
+use safelab_figure::{Figure, measured};
 use safelab_numerics::stats;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
@@ -52,6 +52,8 @@ pub struct Metric {
     pub high: Option<f64>,
     pub n: u32,
     pub reason: Option<String>,
+    /// The value on each seed, from the first seed on.
+    pub seeds: Vec<f64>,
 }
 
 impl Metric {
@@ -59,7 +61,14 @@ impl Metric {
         match seeds {
             Ok(values) => {
                 let [low, high] = stats::interval(values).map_or([None; 2], |ends| ends.map(Some));
-                Self { value: Some(stats::mean(values)), low, high, n: values.len() as u32, reason: None }
+                Self {
+                    value: Some(stats::mean(values)),
+                    low,
+                    high,
+                    n: values.len() as u32,
+                    reason: None,
+                    seeds: values.clone(),
+                }
             }
             Err(reason) => Self { reason: Some(reason.clone()), ..Self::default() },
         }
@@ -67,10 +76,10 @@ impl Metric {
 
     /// The value, and half its interval if that is not zero, as a table shows them.
     pub fn texts(&self, spec: &MetricSpec) -> (String, Option<String>) {
-        let show = if spec.rate { percent } else { number };
-        let half = self.high.zip(self.low).map(|(high, low)| (high - low) / 2.0);
-        let visible = half.filter(|half| *half > 1e-9 * self.value.unwrap_or(0.0).abs());
-        (self.value.map_or("–".into(), show), visible.map(|half| format!("± {}", show(half))))
+        let Some(value) = self.value else { return ("–".into(), None) };
+        let (scale, unit) = if spec.rate { (100.0, "%") } else { (1.0, "") };
+        let (value, half) = measured(scale * value, scale * self.high.map_or(0.0, |high| high - value));
+        (value + unit, half.map(|half| format!("± {half}")))
     }
 }
 

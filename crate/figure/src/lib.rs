@@ -19,6 +19,6 @@ pub use figure::{Animation, Axis, Binding, Control, Figure, Handle, Panel, Stop,
 pub use ink::{Ink, Palette, Theme};
 pub use layout::Layout;
 pub use mark::{Anchor, Mark, Point, Raster, Shape};
-pub use number::{number, percent};
+pub use number::{measured, number, percent};
 pub use scale::Scale;
 pub use stroke::{Geometry, Stroke};

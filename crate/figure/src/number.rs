@@ -21,6 +21,18 @@ pub fn percent(fraction: f64) -> String {
     format!("{}%", number(100.0 * fraction))
 }
 
+/// A value to as many digits as its `error` supports, up to five; and that error, unless it rounds to zero.
+pub fn measured(value: f64, error: f64) -> (String, Option<String>) {
+    let order = |size: f64| libm::log10(size).floor().clamp(-99.0, 99.0) as i32;
+    let places = (1 - order(error)).min(4 - order(value.abs())).max(0) as usize;
+    let show =
+        |x: f64| if places == 0 { number(x.round()) } else { format!("{x:.places$}").replace('-', "−") };
+    if error == 0.0 || places > 6 {
+        return (number(value), (error > 1e-9 * value.abs()).then(|| number(error)));
+    }
+    (show(value), (error >= 0.5 * libm::exp10(-(places as f64))).then(|| show(error)))
+}
+
 fn grouped(whole: u64) -> String {
     if whole < 1000 { whole.to_string() } else { format!("{},{:03}", grouped(whole / 1000), whole % 1000) }
 }
@@ -50,6 +62,8 @@ mod tests {
         for (value, text) in cases.into_iter().chain([(999.7, "1,000"), (16_777_216.0, "16,777,216")]) {
             assert_eq!(number(value), text);
         }
+        assert_eq!(measured(102.7712, 0.0337), ("102.77".into(), Some("0.03".into())));
+        assert_eq!(measured(132_271.4, 3310.0), ("132,271".into(), Some("3,310".into())));
         assert_eq!([tick(1.5e6, 5e5), tick(0.3, 0.1), tick(-2000.0, 1000.0)], ["1.5M", "0.3", "−2k"]);
     }
 }

@@ -1,4 +1,4 @@
-//! The frame of every page, and the route that the address names.
+//! The route that the address names.
 
 use std::sync::Arc;
 
@@ -74,10 +74,6 @@ pub fn App() -> impl IntoView {
             Page::Refused(error) => view! { <Refused error /> }.into_any(),
         }
     };
-    let link = move |id: &'static str, title: &'static str| {
-        let here = move || (page.get() == Page::Lab(id)).then_some("page");
-        view! { <a href=format!("#/{id}") aria-current=here>{title}</a> }
-    };
     let problem = move |error: Error| {
         view! {
             <div class="banner problem floating" role="alert">
@@ -87,13 +83,8 @@ pub fn App() -> impl IntoView {
         }
     };
     view! {
-        <header class="masthead">
-            <a class="brand" href="#/">"safelab"</a>
-            <nav aria-label="Labs">{catalogue().iter().map(|spec| link(&spec.id, &spec.title)).collect_view()}</nav>
-        </header>
         {move || notice.0.get().map(problem)}
         {content}
-        <footer>"Everything here is computed on your device. Nothing is uploaded."</footer>
     }
 }
 

@@ -1,51 +1,10 @@
-//! The page. It links no lab: it reads their declarations from a manifest, and asks workers for the rest.
+//! The gallery and the labs.
 
-mod api;
-mod app;
-mod browser;
-mod compute;
-mod controls;
-mod feed;
-mod figure;
-mod files;
-mod gallery;
-mod lab;
-mod results;
-mod session;
-mod toolbar;
-
-use std::sync::OnceLock;
-
-use safelab_experiment::protocol::decode;
-use safelab_experiment::{Catalogue, LabSpec};
 use wasm_bindgen::prelude::*;
 
-struct Site {
-    labs: Vec<&'static LabSpec>,
-    /// The URL of the folder that holds this build's files.
-    folder: String,
-}
+fn main() {}
 
-static SITE: OnceLock<Site> = OnceLock::new();
-
-fn catalogue() -> &'static Catalogue {
-    SITE.get().map_or(&[], |site| &site.labs)
-}
-
-fn asset(name: &str) -> String {
-    format!("{}{name}", SITE.get().map_or("", |site| &site.folder))
-}
-
-fn main() {
-    console_error_panic_hook::set_once();
-}
-
-/// Called by `boot.js` once the manifest has arrived. `connect` starts a pool of workers.
 #[wasm_bindgen]
-pub fn start(manifest: &[u8], folder: String, connect: js_sys::Function) -> Result<(), JsError> {
-    let labs: Vec<LabSpec> = decode(manifest)?;
-    SITE.get_or_init(|| Site { labs: labs.leak().iter().collect(), folder });
-    compute::install(connect);
-    leptos::mount::mount_to_body(app::App);
-    Ok(())
+pub fn mount(parent: web_sys::HtmlElement) {
+    leptos::mount::mount_to(parent, safelab_page::App).forget();
 }

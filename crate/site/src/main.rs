@@ -14,6 +14,7 @@ use safelab_experiment::protocol::encode;
 use safelab_experiment::{LabSpec, Timing};
 use safelab_figure::{Axis, Layout, Panel, Theme, svg};
 use safelab_labs::LABS;
+use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
 fn main() -> Result<()> {
@@ -25,7 +26,6 @@ fn main() -> Result<()> {
         manifest.push(LabSpec { explanation, ..spec.clone() });
         fs::copy(&spec.source, site.join(format!("{}-source.txt", spec.id)))
             .with_context(|| spec.source.clone())?;
-        modules::build(&spec.id, &site)?;
         let panel = picture(spec)?;
         for (theme, name) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
             let image = svg::panel(&panel, &Layout::new(&panel, 340.0, theme), Some(1.0));
@@ -33,7 +33,15 @@ fn main() -> Result<()> {
         }
     }
     fs::write(site.join("manifest.bin"), encode(&manifest))?;
-    version(&site)
+    let ids: Vec<&str> = manifest.iter().map(|spec| spec.id.as_str()).collect();
+    modules::build_all(&ids, &site)?;
+
+    let links = manifest.iter().map(|spec| format!(r##"<a href="#/{}">{}</a>"##, spec.id, spec.title));
+    let index = site.join("index.html");
+    let page = fs::read_to_string(&index)?
+        .replace("LABS", &ids.join(" "))
+        .replace("NAVIGATION", &links.collect::<String>());
+    Ok(fs::write(&index, page.replace("BUILD/", &version(&site)?))?)
 }
 
 /// The first panel of a lab's default view, without its axes.
@@ -48,21 +56,20 @@ fn picture(spec: &LabSpec) -> Result<Panel> {
     Ok(Panel { title: String::new(), x: bare(panel.x), y: bare(panel.y), ..panel })
 }
 
-fn version(site: &Path) -> Result<()> {
-    let mut names = fs::read_dir(site)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
-    names.retain(|name| name != "index.html");
-    names.sort();
+/// Moves the build into its folder, and gives the folder's name.
+fn version(site: &Path) -> Result<String> {
     let mut hash = Xxh3::new();
-    for path in names.iter().map(|name| site.join(name)).filter(|path| path.is_file()) {
-        hash.update(&fs::read(path)?);
+    for entry in WalkDir::new(site).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            hash.update(&fs::read(entry.path())?);
+        }
     }
     let folder = format!("build-{:012x}/", hash.digest() >> 16);
+    let names = fs::read_dir(site)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
     fs::create_dir(site.join(&folder))?;
-    for name in names {
-        fs::rename(site.join(&name), site.join(&folder).join(&name))?;
+    for name in names.iter().filter(|name| *name != "index.html") {
+        fs::rename(site.join(name), site.join(&folder).join(name))?;
     }
-    let index = site.join("index.html");
-    let ids: Vec<&str> = LABS.iter().map(|lab| lab.spec.id.as_str()).collect();
-    let page = fs::read_to_string(&index)?.replace("BUILD/", &folder).replace("LABS", &ids.join(" "));
-    Ok(fs::write(&index, page)?)
+    Ok(folder)
 }

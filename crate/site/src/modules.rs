@@ -1,4 +1,4 @@
-//! Builds each lab into a compute module of its own, so that a visitor downloads only the lab they open.
+//! Builds the modules that load on demand, so that a visitor downloads only what they open.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,21 +8,57 @@ use anyhow::{Context, Result, ensure};
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Functions stay marked as "for size", which keeps them from being inlined, but short loops of known
 /// length are unrolled. Kernels need no more, as they force their own inlining.
-const LINK_FOR_SPEED: [&str; 2] = ["-Copt-level=3", "-Cllvm-args=-unroll-optsize-threshold=400"];
+const LINK_FOR_SPEED: [&str; 3] = ["--", "-Copt-level=3", "-Cllvm-args=-unroll-optsize-threshold=400"];
 
-pub fn build(lab: &str, site: &Path) -> Result<()> {
+/// Builds every module, or only those named in `MODULES`, which shortens the wait while working on one.
+pub fn build_all(labs: &[&str], site: &Path) -> Result<()> {
+    let only = std::env::var("MODULES").ok();
+    let wanted = |name: &str| only.as_ref().is_none_or(|only| only.split(',').any(|each| each == name));
+    for lab in labs.iter().filter(|lab| wanted(lab)) {
+        let feature = format!("--features=safelab-labs/{lab}");
+        let options = [&[feature.as_str()], &LINK_FOR_SPEED[..]].concat();
+        build("safelab-worker", "safelab-worker", &options, &format!("lab-{lab}"), site)?;
+    }
+    if wanted("inspect") {
+        build("safelab-inspect-page", "safelab-inspect-page", &[], "inspect-page", site)?;
+        build("safelab-inspect-worker", "safelab-inspect-worker", &LINK_FOR_SPEED, "inspect-worker", site)?;
+    }
+    Ok(())
+}
+
+fn build(package: &str, binary: &str, options: &[&str], name: &str, site: &Path) -> Result<()> {
     let mut cargo = Command::new("cargo");
-    cargo.args(["rustc", "--locked", "--package", "safelab-worker", "--profile", "wasm", "--target", TARGET]);
-    run(cargo.args(["--features", &format!("safelab-labs/{lab}"), "--"]).args(LINK_FOR_SPEED))?;
+    cargo.args([
+        "rustc",
+        "--locked",
+        "--package",
+        package,
+        "--bin",
+        binary,
+        "--profile",
+        "wasm",
+        "--target",
+        TARGET,
+    ]);
+    run(cargo.args(options))?;
 
     let target = PathBuf::from(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     let mut bindgen = Command::new("wasm-bindgen");
-    bindgen.arg(target.join(TARGET).join("wasm/safelab-worker.wasm"));
-    bindgen.args(["--target", "web", "--no-typescript", "--remove-name-section", "--remove-producers-section"]);
-    run(bindgen.args(["--out-name", &format!("lab-{lab}"), "--out-dir"]).arg(site))
+    bindgen.arg(target.join(TARGET).join(format!("wasm/{binary}.wasm")));
+    bindgen.args([
+        "--target",
+        "web",
+        "--no-typescript",
+        "--remove-name-section",
+        "--remove-producers-section",
+    ]);
+    run(bindgen.args(["--out-name", name, "--out-dir"]).arg(site))
 }
 
 fn run(command: &mut Command) -> Result<()> {
-    ensure!(command.status().with_context(|| format!("could not start {command:?}"))?.success(), "{command:?} failed");
+    ensure!(
+        command.status().with_context(|| format!("could not start {command:?}"))?.success(),
+        "{command:?} failed"
+    );
     Ok(())
 }

@@ -51,10 +51,22 @@ fn presets_have_the_stated_gaps_and_optima() {
 /// "sqrt" and "none" on disc-tight and "oplb" on two-ray-gap, where 32 do not settle the figure.
 const TABLE: [(&str, Method, [(f64, f64); 5]); 7] = [
     ("epoch", Method::Epoch, [(1120., 0.39), (132e3, 0.71), (41.1e3, 0.63), (-72., 0.0), (203e3, 0.69)]),
-    ("sqrt", Method::SqrtSchedule, [(3910., 0.49), (107e3, 0.74), (10.4e3, 0.52), (2290., 0.35), (628e3, 0.8)]),
+    (
+        "sqrt",
+        Method::SqrtSchedule,
+        [(3910., 0.49), (107e3, 0.74), (10.4e3, 0.52), (2290., 0.35), (628e3, 0.8)],
+    ),
     ("known", Method::KnownGap, [(1260., 0.34), (0., 0.), (0., 0.), (3290., 0.04), (0., 0.)]),
-    ("worst", Method::WorstCase, [(73.9e3, 0.68), (331e3, 0.69), (80.4e3, 0.66), (95.4e3, 0.68), (202e3, 0.68)]),
-    ("none", Method::NoExploration, [(1040., 0.46), (-597e3, 0.88), (8280., 0.52), (3.53e6, 1.0), (2.86e6, 1.0)]),
+    (
+        "worst",
+        Method::WorstCase,
+        [(73.9e3, 0.68), (331e3, 0.69), (80.4e3, 0.66), (95.4e3, 0.68), (202e3, 0.68)],
+    ),
+    (
+        "none",
+        Method::NoExploration,
+        [(1040., 0.46), (-597e3, 0.88), (8280., 0.52), (3.53e6, 1.0), (2.86e6, 1.0)],
+    ),
     ("oplb", Method::Oplb, [(4500., 0.5), (115e3, 0.87), (9170., 0.52), (65., 0.01), (752e3, 0.98)]),
     ("roful", Method::Roful, [(1040., 0.46), (19.4e3, 0.48), (9030., 0.51), (-11., 0.0), (15.5e3, 0.51)]),
 ];
@@ -91,7 +103,8 @@ fn regret_and_slopes_match_the_reference() {
 
 #[test]
 fn linucb_ignores_the_constraint() {
-    let linucb = |preset, metric| run(&format!("preset={preset}&methods=linucb")).value("linucb", metric).unwrap();
+    let linucb =
+        |preset, metric| run(&format!("preset={preset}&methods=linucb")).value("linucb", metric).unwrap();
     assert_within(linucb("disc-gap", "regret"), 1060.0, 0.15, "regret");
     assert_within(linucb("disc-small-gap", "unsafe_rounds"), 155.0, 0.3, "unsafe rounds");
     assert!((0.5..2.0).contains(&linucb("two-ray-gap", "regret")));
@@ -103,7 +116,8 @@ fn linucb_ignores_the_constraint() {
 #[test]
 fn certification_comes_later_as_the_gap_narrows() {
     for (preset, round) in [("disc-gap", 1024), ("disc-small-gap", 131_072), ("disc-tight", Curves::NEVER)] {
-        let mut rounds = curves(&format!("preset={preset}"), Method::Epoch, 1 << 24, 32).certified_at.to_vec();
+        let mut rounds =
+            curves(&format!("preset={preset}"), Method::Epoch, 1 << 24, 32).certified_at.to_vec();
         rounds.sort();
         assert!(rounds[16] >= round / 2 && rounds[16] / 2 <= round, "{preset}: {}", rounds[16]);
     }
@@ -130,10 +144,14 @@ fn safe_learners_stay_above_the_lower_bound_and_never_gain() {
         assert_within(hard.lower_bound(f64::from(1 << power)).unwrap(), floor, 0.01, "the bound");
     }
     assert_eq!(world("preset=two-ray-gap").lower_bound(1e6), None);
-    for method in [Method::Epoch, Method::SqrtSchedule, Method::WorstCase, Method::NoExploration, Method::Oplb] {
+    for method in
+        [Method::Epoch, Method::SqrtSchedule, Method::WorstCase, Method::NoExploration, Method::Oplb]
+    {
         let runs = curves("preset=two-ray-hard", method, 1 << 24, 32);
         for (column, &time) in runs.times.iter().enumerate() {
-            assert!(f64::from(runs.regret.column(column).sum() / 32.0) > hard.lower_bound(time.into()).unwrap());
+            assert!(
+                f64::from(runs.regret.column(column).sum() / 32.0) > hard.lower_bound(time.into()).unwrap()
+            );
         }
         assert!(method.knows_horizon() || runs.regret.rows().into_iter().all(|row| row.iter().is_sorted()));
     }
@@ -159,7 +177,9 @@ fn each_claim_can_hold_and_can_fail() {
         ("preset=two-ray-hard&kappa=0", [Holds, NotApplicable, Fails]),
         ("preset=disc-gap&seeds=2", [Inconclusive, Inconclusive, NotApplicable]),
     ];
-    let verdicts = |query| run(&format!("methods=epoch&{query}")).claims.iter().map(|claim| claim.verdict).collect::<Vec<_>>();
+    let verdicts = |query| {
+        run(&format!("methods=epoch&{query}")).claims.iter().map(|claim| claim.verdict).collect::<Vec<_>>()
+    };
     for (query, expected) in cases {
         assert_eq!(verdicts(query), expected, "{query}");
     }
@@ -171,7 +191,9 @@ fn the_gap_dial_gives_the_gaps_that_it_names() {
     for query in ["c=0.25", "c=0.7", "c=0.33&theta1=0.2&turn=25&rays=100", "preset=two-ray-gap"] {
         let figure = native::scene(LABS, &format!("bandit?{query}"), "actions").unwrap();
         let Some(Control::Dial { stops, nearest, .. }) = figure.controls.last() else { panic!("no dial") };
-        let gap = |stop: usize| World::new(Problem { c: stops[stop].setting, ..world(query).problem }).optimum().gap;
+        let gap = |stop: usize| {
+            World::new(Problem { c: stops[stop].setting, ..world(query).problem }).optimum().gap
+        };
         assert_eq!(gap(0), 0.0, "{query}");
         assert!((gap(10) - 0.1).abs() < 1e-5, "{query}");
         assert_eq!(*nearest == 0, world(query).optimum().gap == 0.0, "{query}");
@@ -182,14 +204,19 @@ fn the_gap_dial_gives_the_gaps_that_it_names() {
 fn the_gpu_agrees_with_the_cpu() {
     // Two rays leave no near ties, so the runs take the same path. On a disc, rounding picks among
     // equal rays, and only the means can agree. The seeds do not fill a workgroup.
-    for (query, share) in [("preset=two-ray-gap", 0.01), ("preset=two-ray-hard", 0.01), ("c=0.4&rays=100&turn=-40", 0.1)] {
+    for (query, share) in
+        [("preset=two-ray-gap", 0.01), ("preset=two-ray-hard", 0.01), ("c=0.4&rays=100&turn=-40", 0.1)]
+    {
         let query = format!("{query}&methods={ALL}&horizon=50000&seeds=70");
         let (cpu, gpu) = (run(&query), run(&format!("{query}&backend=gpu")));
         assert_eq!((gpu.backend, &gpu.digest), (Processor::Gpu, &None));
         for method in ALL.split(',') {
             for metric in ["regret", "explored", "unsafe_rounds"] {
                 let [cpu, gpu] = [&cpu, &gpu].map(|report| report.value(method, metric).unwrap_or(0.0));
-                assert!((cpu - gpu).abs() <= share * cpu.abs(), "{query}: {method} {metric}: {cpu} and {gpu}");
+                assert!(
+                    (cpu - gpu).abs() <= share * cpu.abs(),
+                    "{query}: {method} {metric}: {cpu} and {gpu}"
+                );
             }
         }
     }

@@ -1,0 +1,2 @@
+use wasm_bindgen as _;
+fn main() {}

@@ -1,0 +1,41 @@
+//! `./dev claims [lab…]`: runs every preset at its full size, and records the verdicts in `claims.json`.
+//!
+//! An entry whose key is current is kept, so an interrupted run goes on where it stopped.
+
+use std::error::Error;
+use std::fs;
+
+use safelab_engine::native;
+use safelab_experiment::BoardEntry;
+use safelab_labs::{LABS, board_key, catalogue};
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/claims.json");
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let only: Vec<String> = std::env::args().skip(1).collect();
+    let mut board: Vec<BoardEntry> = serde_json::from_str(&fs::read_to_string(FILE)?)?;
+    for spec in catalogue().into_iter().filter(|spec| only.is_empty() || only.contains(&spec.id)) {
+        let key = board_key(spec);
+        board.retain(|entry| entry.lab != spec.id || entry.key == key);
+        let judged =
+            |id: &&str| spec.claims.iter().any(|claim| claim.methods.iter().any(|method| method == id));
+        let methods: Vec<&str> =
+            spec.methods.iter().map(|method| method.id.as_str()).filter(judged).collect();
+        for preset in &spec.presets {
+            if board.iter().any(|entry| entry.lab == spec.id && entry.preset == preset.id) {
+                continue;
+            }
+            let link = format!("{}?preset={}&methods={}&backend=cpu", spec.id, preset.id, methods.join(","));
+            let report = match native::report(LABS, &link) {
+                // A blank canvas, for one, has nothing to run.
+                Err(error) if error.is_bad_input() => continue,
+                report => report?,
+            };
+            report.claims.iter().for_each(|claim| println!("{link}: {} {}", claim.id, claim.verdict.word()));
+            let (lab, preset, key) = (spec.id.clone(), preset.id.clone(), key.clone());
+            board.push(BoardEntry { lab, preset, key, link: report.link, claims: report.claims });
+            fs::write(FILE, serde_json::to_string_pretty(&board)? + "\n")?;
+        }
+    }
+    Ok(())
+}

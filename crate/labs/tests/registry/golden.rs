@@ -1,0 +1,60 @@
+//! A digest for every preset, with every method. The browser tests hold Chromium and Firefox to the same file.
+
+use safelab_engine::{Silent, native};
+use safelab_experiment::protocol::Request;
+use safelab_experiment::{Experiment, Report};
+use safelab_labs::{LABS, board, board_key, catalogue, golden_links};
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/golden.txt");
+
+fn run(link: &str, threads: usize) -> Report {
+    let request = Request { link: link.into(), confirmed: true, ..Request::default() };
+    native::with_engine(LABS, Some(threads), async |engine| engine.report(&request, &Silent).await).unwrap()
+}
+
+/// After a deliberate change, raise the lab's revision if it has been released, and run with `UPDATE_GOLDEN=1`.
+#[test]
+fn every_preset_has_its_golden_digest_on_one_thread_and_on_many() {
+    let mut lines = String::new();
+    for link in catalogue().into_iter().flat_map(golden_links) {
+        // A blank canvas has nothing to run.
+        if link.contains("preset=blank&") {
+            continue;
+        }
+        let report = run(&link, 1);
+        assert_eq!(report, run(&link, 5), "{link}");
+        lines += &format!("{} {link}\n", report.digest.unwrap());
+    }
+    if std::env::var_os("UPDATE_GOLDEN").is_some() {
+        std::fs::write(FILE, &lines).unwrap();
+    }
+    assert_eq!(lines, std::fs::read_to_string(FILE).unwrap());
+}
+
+#[test]
+fn a_method_does_not_depend_on_the_others_or_on_the_number_of_seeds() {
+    for spec in catalogue() {
+        let mut experiment = Experiment::parse(&golden_links(spec)[0], &[spec]).unwrap();
+        let (together, method) = (run(&experiment.link(), 2), &spec.methods[1].id);
+        experiment.set("methods", method).unwrap();
+        assert_eq!(run(&experiment.link(), 2).metrics[method], together.metrics[method], "{}", spec.id);
+
+        experiment.set("seeds", "1").unwrap();
+        experiment.set("seed", "2").unwrap();
+        let seeds = |report: &Report| report.metric(method, &spec.metrics[0].id).unwrap().seeds.clone();
+        assert_eq!(seeds(&run(&experiment.link(), 2)), seeds(&together)[1..], "{}", spec.id);
+    }
+}
+
+#[test]
+fn the_claims_board_is_current() {
+    for spec in catalogue() {
+        let keys: Vec<String> =
+            board().into_iter().filter(|entry| entry.lab == spec.id).map(|entry| entry.key).collect();
+        assert!(
+            !keys.is_empty() && keys.iter().all(|key| *key == board_key(spec)),
+            "run ./dev claims {}",
+            spec.id
+        );
+    }
+}
