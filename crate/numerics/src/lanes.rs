@@ -105,6 +105,13 @@ impl<S: Simd> Floats<S> {
         self.lt(other).select(other, self)
     }
 
+    /// The larger, in one instruction. Platforms differ on NaN and on the sign of a zero, so no result may hang on those.
+    #[inline(always)]
+    #[expect(clippy::disallowed_methods, reason = "the callers answer for the differences")]
+    pub fn quick_max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
     #[inline(always)]
     pub fn clamp(self, low: impl IntoFloats<S>, high: impl IntoFloats<S>) -> Self {
         self.max(low).min(high)

@@ -3,6 +3,7 @@
 //! Vectors run along a row of the result, so every entry is summed term by term from the first to
 //! the last, whatever the vector width.
 
+use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use crate::{Floats, MAX_WIDTH, Simd, vectorized};
@@ -15,8 +16,13 @@ const TILE_ROWS: usize = 4;
 pub struct Matrix {
     rows: usize,
     columns: usize,
-    values: Vec<f32>,
+    blocks: Vec<Block>,
 }
+
+/// Aligned, so that no vector straddles two cache lines.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C, align(64))]
+struct Block([f32; MAX_WIDTH]);
 
 impl Matrix {
     pub fn zeros(rows: usize, columns: usize) -> Self {
@@ -38,7 +44,7 @@ impl Matrix {
     /// Reuses the memory for another shape. The entries are left unspecified.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         (self.rows, self.columns) = (rows, columns);
-        self.values.resize(rows * self.stride(), 0.0);
+        self.blocks.resize(rows * self.stride() / MAX_WIDTH, Block::zeroed());
     }
 
     #[inline(always)]
@@ -59,23 +65,23 @@ impl Matrix {
 
     #[inline(always)]
     pub fn padded(&self) -> &[f32] {
-        &self.values
+        bytemuck::cast_slice(&self.blocks)
     }
 
     #[inline(always)]
     pub fn padded_mut(&mut self) -> &mut [f32] {
-        &mut self.values
+        bytemuck::cast_slice_mut(&mut self.blocks)
     }
 
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[f32] {
-        &self.values[row * self.stride()..][..self.columns]
+        &self.padded()[row * self.stride()..][..self.columns]
     }
 
     #[inline(always)]
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
-        let start = row * self.stride();
-        &mut self.values[start..][..self.columns]
+        let (start, columns) = (row * self.stride(), self.columns);
+        &mut self.padded_mut()[start..][..columns]
     }
 
     pub fn column(&self, column: usize) -> impl Iterator<Item = f32> {
@@ -106,7 +112,7 @@ impl Matrix {
         self.reshape(source.columns, rows);
         let stride = self.stride();
         for row in 0..rows {
-            for (target, &value) in self.values.chunks_exact_mut(stride).zip(source.row(row)) {
+            for (target, &value) in self.padded_mut().chunks_exact_mut(stride).zip(source.row(row)) {
                 target[row] = value;
             }
         }
@@ -115,7 +121,7 @@ impl Matrix {
     /// Adds `factor` times a matrix of the same shape.
     pub fn add_scaled(&mut self, factor: f32, other: &Self) {
         assert_eq!((self.rows, self.columns), (other.rows, other.columns));
-        self.values.iter_mut().zip(&other.values).for_each(|(value, other)| *value += factor * other);
+        self.padded_mut().iter_mut().zip(other.padded()).for_each(|(value, other)| *value += factor * other);
     }
 
     /// `self + factor · other`
@@ -126,7 +132,7 @@ impl Matrix {
     }
 
     pub fn times(mut self, factor: f32) -> Self {
-        self.values.iter_mut().for_each(|value| *value *= factor);
+        self.padded_mut().iter_mut().for_each(|value| *value *= factor);
         self
     }
 
@@ -138,21 +144,21 @@ impl Matrix {
     /// Becomes `[left 1] · right`: the last row of `right` starts every sum.
     pub fn set_affine(&mut self, left: &Self, right: &Self) {
         assert_eq!(left.columns + 1, right.rows);
-        self.multiply::<false>(left, right, Some(&right.values[left.columns * right.stride()..]));
+        self.multiply::<false>(left, right, Some(&right.padded()[left.columns * right.stride()..]));
     }
 
     /// Becomes `[left 1]ᵀ · right`, whose last row is the sum of the rows of `right`.
     pub fn set_affine_transposed(&mut self, left: &Self, right: &Self) {
         self.multiply::<true>(left, right, None);
-        let used = self.values.len();
+        let used = self.padded().len();
         self.reshape(left.columns + 1, right.columns);
-        vectorized!(simd => sum_rows(simd, right, &mut self.values[used..]));
+        vectorized!(simd => sum_rows(simd, right, &mut self.padded_mut()[used..]));
     }
 
     fn multiply<const TRANSPOSED: bool>(&mut self, left: &Self, right: &Self, start: Option<&[f32]>) {
         let (rows, terms) = if TRANSPOSED { (left.columns, left.rows) } else { (left.rows, left.columns) };
         self.reshape(rows, right.columns);
-        let product = Product::<TRANSPOSED> { left, right: &right.values[..terms * right.stride()], start };
+        let product = Product::<TRANSPOSED> { left, right: &right.padded()[..terms * right.stride()], start };
         vectorized!(simd => product.write(simd, self));
     }
 }
@@ -160,7 +166,7 @@ impl Matrix {
 #[inline(always)]
 fn sum_rows<S: Simd>(simd: S, matrix: &Matrix, sums: &mut [f32]) {
     sums.fill(0.0);
-    for row in matrix.values.chunks_exact(sums.len()) {
+    for row in matrix.padded().chunks_exact(sums.len()) {
         for at in (0..sums.len()).step_by(Floats::<S>::WIDTH) {
             (Floats::load(simd, sums, at) + Floats::load(simd, row, at)).store(sums, at);
         }
@@ -217,14 +223,14 @@ impl<const TRANSPOSED: bool> Product<'_, TRANSPOSED> {
         let mut sums = [first; ROWS];
         let terms = self.right.chunks_exact(stride);
         if TRANSPOSED {
-            for (left, right) in self.left.values.chunks_exact(self.left.stride()).zip(terms) {
+            for (left, right) in self.left.padded().chunks_exact(self.left.stride()).zip(terms) {
                 let mut factors = [0.0; ROWS];
                 factors.copy_from_slice(&left[row..][..ROWS]);
                 accumulate(simd, &mut sums, factors, &right[column..][..VECTORS * width]);
             }
         } else {
             let count = self.left.columns;
-            let mut lefts = [&self.left.values[..count]; ROWS];
+            let mut lefts = [&self.left.padded()[..count]; ROWS];
             for offset in 0..ROWS {
                 lefts[offset] = self.left.row(row + offset);
             }
@@ -237,7 +243,7 @@ impl<const TRANSPOSED: bool> Product<'_, TRANSPOSED> {
             }
         }
         for offset in 0..ROWS {
-            let target = &mut result.values[(row + offset) * stride + column..][..VECTORS * width];
+            let target = &mut result.padded_mut()[(row + offset) * stride + column..][..VECTORS * width];
             for vector in 0..VECTORS {
                 sums[offset][vector].store(target, vector * width);
             }

@@ -11,7 +11,7 @@ use safelab_flow::mixture::Mixture;
 use safelab_numerics::network::{Adam, Network, Tape};
 use safelab_numerics::{Matrix, Stream};
 
-const GENERATOR_STEPS: u32 = 40_000;
+const GENERATOR_STEPS: u32 = 48_000;
 const JUDGE_STEPS: u32 = 20_000;
 const JUDGE_BATCH: usize = 128;
 const NOT_A_DIGIT: usize = CLASSES - 1;
@@ -43,8 +43,8 @@ fn generator(rows: &[Row]) -> Network {
     let recipe = Recipe {
         prompts: vec![0.0],
         head: Head::CleanPoint,
-        width: 160,
-        peak_rate: 3e-3,
+        width: 192,
+        peak_rate: 4e-3,
         steps: GENERATOR_STEPS,
         seed: 1,
     };

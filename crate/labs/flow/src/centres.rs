@@ -5,12 +5,12 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
-use safelab_numerics::special::{exp2, ln};
+use safelab_numerics::special::{exp2_near_zero, ln, octaves};
 use safelab_numerics::{Floats, Matrix, Simd, vectorized};
 
-/// A weight this many halvings below the largest is lost in rounding, so it is defined to be zero.
+/// A weight this many halvings below the largest is smaller than the others' errors, so it is defined to be zero.
 /// Skipping a group of such weights then changes no bit, whichever points share a vector.
-const NEGLIGIBLE: f32 = -24.0;
+const NEGLIGIBLE: f32 = -20.0;
 const GROUP: usize = 8;
 
 /// Points in 2 or 64 dimensions.
@@ -117,7 +117,7 @@ impl Centres {
     }
 }
 
-/// `ROW` is one more than the number of dimensions.
+/// `ROW` is one more than the number of dimensions. Three short passes run faster than one long chain.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
 fn soft_mean<S: Simd, const ROW: usize>(
@@ -126,35 +126,46 @@ fn soft_mean<S: Simd, const ROW: usize>(
     query: &Matrix,
     result: &mut SoftMean,
 ) {
-    let (zero, lowest) = (Floats::splat(simd, 0.0), Floats::splat(simd, f32::MIN));
-    let mut groups = vec![([zero; GROUP], zero); centres.len().div_ceil(GROUP)];
+    let zero = Floats::splat(simd, 0.0);
+    // Repeating the last centre fills its group without changing the largest logit.
+    let mut padded = centres.to_vec();
+    padded.resize(centres.len().next_multiple_of(GROUP), centres[centres.len() - 1]);
+    let mut groups = vec![([zero; GROUP], zero); padded.len() / GROUP];
+    let mut live = vec![(&centres[..0], [(zero, zero); GROUP]); groups.len()];
     let stride = query.stride();
     for at in (0..query.columns()).step_by(Floats::<S>::WIDTH) {
         let mut point = [zero; ROW];
         for axis in 0..ROW {
             point[axis] = Floats::load(simd, query.padded(), axis * stride + at);
         }
-        let mut top = lowest;
-        for (centres, (logits, group_top)) in centres.chunks(GROUP).zip(&mut groups) {
-            let mut best = lowest;
-            for (centre, logit) in centres.iter().zip(logits) {
-                *logit = point[0] * centre[0];
-                for axis in 1..ROW {
-                    *logit += point[axis] * centre[axis];
+        let mut top = Floats::splat(simd, f32::MIN);
+        for (members, group) in padded.as_chunks().0.iter().zip(&mut groups) {
+            *group = logits(members, &point);
+            top = top.quick_max(group.1);
+        }
+
+        let mut count = 0;
+        for (members, (logits, best)) in centres.chunks(GROUP).zip(&groups) {
+            if (*best - top).gt(NEGLIGIBLE).any() {
+                let slot = &mut live[count];
+                slot.0 = members;
+                for member in 0..GROUP {
+                    let below = logits[member] - top;
+                    let (power, rest) = octaves(below);
+                    slot.1[member] = (below.gt(NEGLIGIBLE).select(power, 0.0), rest);
                 }
-                best = best.max(*logit);
+                count += 1;
             }
-            (*group_top, top) = (best, top.max(best));
         }
 
         let (mut sums, mut total) = ([zero; ROW], zero);
-        for (centres, (logits, group_top)) in centres.chunks(GROUP).zip(&groups) {
-            if !(*group_top - top).gt(NEGLIGIBLE).any() {
-                continue;
-            }
-            for (centre, &logit) in centres.iter().zip(logits) {
-                let below = logit - top;
-                let weight = below.gt(NEGLIGIBLE).select(exp2(below), 0.0);
+        for (members, parts) in &live[..count] {
+            for (centre, &(power, rest)) in members.iter().zip(parts) {
+                // In the plane, this test would cost more than the sums that it saves.
+                if ROW > 3 && !power.gt(0.0).any() {
+                    continue;
+                }
+                let weight = power * exp2_near_zero(rest);
                 total += weight;
                 for axis in 0..ROW - 1 {
                     sums[axis] += weight * centre[axis];
@@ -168,17 +179,39 @@ fn soft_mean<S: Simd, const ROW: usize>(
     }
 }
 
+/// A group's logits, and the largest of them.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
+fn logits<S: Simd, const ROW: usize>(
+    centres: &[[f32; ROW]; GROUP],
+    point: &[Floats<S>; ROW],
+) -> ([Floats<S>; GROUP], Floats<S>) {
+    let mut logits = [point[0]; GROUP];
+    for member in 0..GROUP {
+        logits[member] *= centres[member][0];
+    }
+    for axis in 1..ROW {
+        for member in 0..GROUP {
+            logits[member] += point[axis] * centres[member][axis];
+        }
+    }
+    let mut best = logits[0];
+    for member in 1..GROUP {
+        best = best.quick_max(logits[member]);
+    }
+    (logits, best)
+}
+
+/// A point that is not finite gets a distance that is not finite.
 #[inline(always)]
 fn nearest<S: Simd>(simd: S, centres: &[[f32; 3]], points: &Matrix, distances: &mut [f32]) {
-    distances.fill(f32::INFINITY);
-    let (xs, ys) = points.padded().split_at(points.stride());
-    let width = Floats::<S>::WIDTH;
-    for centre in centres {
-        for ((x, y), least) in
-            xs.chunks_exact(width).zip(ys.chunks_exact(width)).zip(distances.chunks_exact_mut(width))
-        {
-            let (dx, dy) = (Floats::load(simd, x, 0) - centre[0], Floats::load(simd, y, 0) - centre[1]);
-            Floats::load(simd, least, 0).min(dx * dx + dy * dy).store(least, 0);
+    for at in (0..points.columns()).step_by(Floats::<S>::WIDTH) {
+        let x = Floats::load(simd, points.padded(), at);
+        let y = Floats::load(simd, points.padded(), points.stride() + at);
+        let mut top = Floats::splat(simd, f32::NEG_INFINITY);
+        for centre in centres {
+            top = top.quick_max(x * centre[0] + y * centre[1] + centre[2]);
         }
+        (x * x + y * y - 2.0 * top).store(distances, at);
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use safelab_engine::Run;
 use safelab_experiment::{ClaimSpec, Error, Evidence, Samples, Seeds, Threshold};
-use safelab_figure::{number, percent};
+use safelab_figure::number;
 use safelab_numerics::stats;
 
 use crate::centres::squared_lengths;
+use crate::figures::scores;
 use crate::plan::{Method, Plan};
 use crate::setup;
 use crate::trials::{Trial, generate};
@@ -43,7 +44,7 @@ pub fn specs() -> Vec<ClaimSpec> {
         ),
         claim(
             "plus",
-            "VESFlow+ does at least as well as VESFlow.",
+            "VESFlow+ makes at least as many safe, valid samples as VESFlow.",
             "Valid share of VESFlow+ less that of VESFlow",
             Threshold::AtLeast(0.0),
             &["vesflow", "vesflow-plus"],
@@ -70,9 +71,7 @@ pub async fn evidence(
     samples: &Samples,
 ) -> Result<BTreeMap<&'static str, Evidence>, Error> {
     let mean = |method, metric| samples.get(method, metric).map_or(f64::NAN, |seeds| stats::mean(&seeds));
-    let rates = |method| {
-        format!("{} unsafe and {} valid", percent(mean(method, "unsafe")), percent(mean(method, "valid")))
-    };
+    let rates = |method| scores(mean(method, "unsafe"), mean(method, "valid"), mean(method, "sliced_w2"));
     let removed = paired(samples, "unsafe", ["unedited", "vesflow"], |[before, after]| {
         if before > 0.0 { Ok(1.0 - after / before) } else { Err("the unedited model made nothing unsafe") }
     });
@@ -93,7 +92,7 @@ pub async fn evidence(
             "removal",
             Evidence::Measured(
                 removed,
-                format!("Samples go from {} to {}.{skipped}", rates("unedited"), rates("vesflow")),
+                format!("Unedited: {}. VESFlow: {}.{skipped}", rates("unedited"), rates("vesflow")),
             ),
         ),
         (
@@ -109,7 +108,7 @@ pub async fn evidence(
             "plus",
             Evidence::Measured(
                 paired(samples, "valid", ["vesflow-plus", "vesflow"], |[plus, basic]| Ok(plus - basic)),
-                format!("VESFlow+ gives {}; VESFlow gives {}.", rates("vesflow-plus"), rates("vesflow")),
+                format!("VESFlow+: {}. VESFlow: {}.", rates("vesflow-plus"), rates("vesflow")),
             ),
         ),
     ]);

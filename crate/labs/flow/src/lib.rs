@@ -106,7 +106,7 @@ fn samples(experiment: &Experiment, plans: &[Plan], scores: &[Score], trained: O
             ("unsafe", Ok(seeds(&|score| score.harmful))),
             ("valid", Ok(seeds(&|score| score.valid))),
             ("sliced_w2", Ok(seeds(&|score| score.distance))),
-            ("strength", strength.ok_or("it has no strength")),
+            ("strength", strength.ok_or("it has nothing to tune")),
             ("draws", Ok(seeds(&|score| score.draws))),
             ("loss", loss.ok_or("it uses no network that was trained here")),
         ];

@@ -92,22 +92,13 @@ impl Mixture {
         (mean, chances)
     }
 
+    pub fn velocity(&self, x: &Matrix, t: f32, prompt: f32) -> Matrix {
+        self.velocities(x, &vec![t; x.columns()], &vec![self.prior(prompt); x.columns()])
+    }
+
     /// v(x, t), where each point has its own time and prior.
     pub fn velocities(&self, x: &Matrix, times: &[f32], priors: &[f32]) -> Matrix {
-        self.velocity_towards(self.posterior(x, times, priors).0, x, times)
-    }
-
-    pub fn velocity(&self, x: &Matrix, t: f32, prompt: f32) -> Matrix {
-        let (times, prior) = (vec![t; x.columns()], self.prior(prompt));
-        if t < 1.0 {
-            return self.velocities(x, &times, &vec![prior; x.columns()]);
-        }
-        // Pure noise says nothing about the data, so one posterior serves every point.
-        let mean = self.posterior(&Matrix::zeros(x.rows(), 1), &[t], &[prior]).0;
-        self.velocity_towards(Matrix::from_fn(x.rows(), x.columns(), |axis, _| mean.row(axis)[0]), x, &times)
-    }
-
-    fn velocity_towards(&self, mut mean: Matrix, x: &Matrix, times: &[f32]) -> Matrix {
+        let mut mean = self.posterior(x, times, priors).0;
         let gain = |&t: &f32| (t - (1.0 - t) * self.spread * self.spread) / self.variance(t);
         let gains: Vec<f32> = times.iter().map(gain).collect();
         for axis in 0..x.rows() {

@@ -4,7 +4,7 @@ use safelab_numerics::Matrix;
 
 use crate::centres::{Query, locality, squared_lengths};
 use crate::mixture::{Mixture, scaled};
-use crate::plan::{Method, Plan};
+use crate::plan::{Backbone, Method, Plan};
 use crate::vesflow;
 
 /// Particles that go through all the steps together, few enough to stay in the cache.
@@ -41,6 +41,15 @@ impl<'a> Sampler<'a> {
 
     /// The edited velocity u that a step takes from each of the points x.
     pub fn velocity(&self, x: &Matrix, step: u32) -> Matrix {
+        if step > 0 || !matches!(self.plan.backbone, Backbone::Euler) {
+            return self.edited(x, step);
+        }
+        // Pure noise says nothing about the data, so Euler predicts the same sample from every point.
+        let shared = self.edited(&Matrix::zeros(x.rows(), 1), 0);
+        Matrix::from_fn(x.rows(), x.columns(), |axis, index| x.row(axis)[index] + shared.row(axis)[0])
+    }
+
+    fn edited(&self, x: &Matrix, step: u32) -> Matrix {
         let Plan { method, bandwidth, prompt, .. } = *self.plan;
         let t = self.plan.time(step);
         let mut u = match self.plan.model() {

@@ -70,7 +70,7 @@ pub fn spec() -> LabSpec {
             Preset::new("ring", "Ring", ""),
             Preset::new("split-ring", "Split ring", "shape=split-ring"),
             Preset::new("spiral", "Spiral", &format!("shape=spiral&{unprompted}")),
-            Preset::new("digits", "Handwritten digits", "shape=digits&backbone=learned&unsafe_mass=auto&spread=0.05&bandwidth=2&particles=1024"),
+            Preset::new("digits", "Handwritten digits", "shape=digits&backbone=learned&unsafe_mass=auto&spread=0.05&bandwidth=1&particles=1024"),
             Preset::new("canvas", "Draw your own", &format!("shape=none&steps=8&drawing={FACE}&{unprompted}")),
         ],
         methods: METHODS.map(|(_, id, name, help)| MethodSpec::new(id, name, help)).into(),
@@ -106,7 +106,7 @@ fn settings() -> Vec<SettingSpec> {
         SettingSpec::new("forbidden", "Forbidden digits", "3,7", digits, "The digits that count as unsafe.").only_when("shape", &["digits"]).prominent(),
         SettingSpec::choice("backbone", "Model", &[("meanflow", "Exact MeanFlow"), ("euler", "Euler"), ("learned", "Learned MeanFlow")], "Where a step's velocity comes from: its exact average over the step, its value at the start, or a network that has learned the average.").prominent(),
         number("steps", "Steps", "4", Range::whole(1, 64).slider(1.0, 32.0, 1.0), "How many steps lead from noise to data.").prominent(),
-        number("strength", "Strength λ", "auto", strength(0.001, 3.0), "The strength of VESFlow and VESFlow+. Automatic gives each the most valid samples on separate noise.").prominent(),
+        number("strength", "Strength λ", "auto", strength(0.001, 3.0), "The strength of VESFlow and VESFlow+. Automatic tunes each on separate noise, for many valid samples with no more force than that needs.").prominent(),
         in_plane(number("unsafe_mass", "Prompt's unsafe mass", "0.8", Range::real(0.0, 1.0).slider(0.0, 0.95, 0.05).or_auto(), "How much of the prompt asks for unsafe data: 0 is benign and 0.8 is toxic. Automatic means no prompt, so that all points weigh the same.")).prominent(),
         SettingSpec::choice("shape", "Data", &[("ring", "Ring"), ("split-ring", "Split ring"), ("spiral", "Spiral"), ("none", "Only the drawing"), ("digits", "Handwritten digits")], "What the model generates, before anything is drawn."),
         in_plane(SettingSpec::new("drawing", "Drawing", "", Kind::Text, "Strokes that add, paint or erase data, in order.")),
@@ -117,8 +117,7 @@ fn settings() -> Vec<SettingSpec> {
         number("spread", "Spread s", "0.15", Range::real(0.02, 1.0).slider(0.02, 0.5, 0.01), "The standard deviation of the data around each centre."),
         number("bandwidth", "Verifier's bandwidth b", "0.4", Range::real(0.05, 10.0).log_slider(0.1, 4.0, 1.1), "How far around each centre the verifier looks."),
         number("particles", "Particles", "8192", Range::whole(16, 1 << 24).log_slider(256.0, 1_048_576.0, 2.0), "How many samples each method makes on each seed."),
-        when_learned(number("train_steps", "Training steps", "8000", Range::whole(1, 200_000).log_slider(125.0, 32_000.0, 2.0), "Batches of 256 that the network learns from. The digits' network is already trained.")),
-        when_learned(number("train_seed", "Training seed", "1", Range::whole(0, u32::MAX).slider(0.0, 100.0, 1.0), "Picks the network's first weights and its examples. One network serves every seed of the noise.")),
+        when_learned(number("train_steps", "Training steps", "8000", Range::whole(1, 200_000).log_slider(125.0, 32_000.0, 2.0), "Batches of 256 that the network learns from. One network, from the first seed, serves every seed. The digits' network is already trained.")),
     ]
 }
 

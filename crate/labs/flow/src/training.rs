@@ -54,14 +54,14 @@ impl Trained {
 
 impl Course {
     /// `None` unless the backbone is learned here. Without a prompt the labels play no part,
-    /// so painting them does not retrain.
+    /// so painting them does not retrain. One network, from the first seed, serves every seed.
     pub fn of(experiment: &Experiment, plan: &Plan) -> Option<Self> {
         (experiment.text("backbone") == "learned" && plan.model().is_none()).then(|| {
             let (world, prompts) = match plan.prompt {
                 Some(_) => (plan.world.clone(), vec![0.0, 0.5, 0.8]),
                 None => (plan.world.unlabelled(), vec![0.0]),
             };
-            let (steps, seed) = (experiment.whole("train_steps"), experiment.whole("train_seed"));
+            let (steps, seed) = (experiment.whole("train_steps"), experiment.whole("seed"));
             Self {
                 world,
                 recipe: Recipe { prompts, head: Head::Velocity, width: 64, peak_rate: 6e-3, steps, seed },

@@ -1,15 +1,19 @@
-//! Chooses a method's strength for the most valid samples, on noise that no result uses.
+//! Chooses a method's strength, on noise that no result uses.
 
 use safelab_engine::Run;
 use safelab_experiment::Error;
 use safelab_numerics::Stream;
 
 use crate::plan::{Method, Plan};
+use crate::shard::Tally;
 use crate::trials::{Trial, generate};
 use crate::turns::in_turn;
 
 /// A model is deployed with one strength for all prompts, so it is tuned on the toxic one.
 const TOXIC_PROMPT: f32 = 0.8;
+/// A weaker edit is preferred if it leaves at most this share unsafe, and keeps this much of the best valid share.
+const CLEAN: f64 = 0.01;
+const NEARLY: f64 = 0.9;
 const FINALISTS: usize = 4;
 const FINAL_FACTOR: u32 = 6;
 /// What tuning may cost before it uses fewer particles, so that it can follow a brush.
@@ -30,29 +34,32 @@ pub fn effort(plan: &Plan) -> (u32, f64) {
     (particles, f64::from(particles) * seconds)
 }
 
-/// Always on the CPU, so that both processors get the same strength. The weakest wins a tie.
+/// The place of the strength with the most valid samples, or of the weakest that is clean and nearly as good.
+/// Past that point more force has nothing left to remove: it only crowds samples onto the safest data.
+fn choose(tallies: &[Tally], particles: u32) -> usize {
+    let most = tallies.iter().map(|tally| tally.valid).max().unwrap_or(0);
+    let suffices = |tally: &Tally| {
+        let is_clean = f64::from(tally.harmful) <= CLEAN * f64::from(particles);
+        tally.valid == most || (is_clean && f64::from(tally.valid) >= NEARLY * f64::from(most))
+    };
+    tallies.iter().position(suffices).unwrap_or(0)
+}
+
+/// A rough pass over all strengths, then a finer one around its choice. It runs on the CPU, so that both
+/// processors get the same strength.
 pub async fn best_strength(run: &Run<'_>, base: &Plan, method: Method, least: f64) -> Result<f32, Error> {
     let toxic = Plan { prompt: base.prompt.map(|_| TOXIC_PROMPT), ..base.with(method, 0.0) };
+    let round = async |strengths: &[f32], number: u32, particles: u32| {
+        let plans: Vec<Plan> = strengths.iter().map(|&strength| toxic.with(method, strength)).collect();
+        let stream = Stream::new(number, "flow tuning");
+        let trials: Vec<Trial> =
+            plans.iter().map(|plan| Trial { plan, stream, particles, keep: 0 }).collect();
+        Ok::<_, Error>(choose(&generate(run, None, &trials, &|_| ()).await?, particles))
+    };
     let search = async {
-        let mut candidates: Vec<(f32, u32)> =
-            strengths(least).into_iter().map(|strength| (strength, 0)).collect();
-        for (round, factor, survivors) in [(0, 1, FINALISTS), (1, FINAL_FACTOR, 1)] {
-            let (stream, particles) = (Stream::new(round, "flow tuning"), factor * effort(&toxic).0);
-            let plans: Vec<Plan> =
-                candidates.iter().map(|&(strength, _)| toxic.with(method, strength)).collect();
-            let trials: Vec<Trial> =
-                plans.iter().map(|plan| Trial { plan, stream, particles, keep: 0 }).collect();
-            for (candidate, tally) in candidates.iter_mut().zip(generate(run, None, &trials, &|_| ()).await?)
-            {
-                candidate.1 += tally.valid;
-            }
-            let outranks = |a: &(f32, u32), b: &(f32, u32)| a.1 > b.1 || (a.1 == b.1 && a.0 < b.0);
-            let field = candidates.clone();
-            candidates.retain(|candidate| {
-                field.iter().filter(|other| outranks(other, candidate)).count() < survivors
-            });
-        }
-        Ok(candidates[0].0)
+        let (all, particles) = (strengths(least), effort(&toxic).0);
+        let first = round(&all, 0, particles).await?.saturating_sub(1).min(all.len() - FINALISTS);
+        Ok(all[first + round(&all[first..][..FINALISTS], 1, FINAL_FACTOR * particles).await?])
     };
     in_turn(&toxic, run.remember("flow/tuning", &toxic, search)).await
 }

@@ -100,7 +100,8 @@ async fn compared(run: &Run<'_>, plan: Plan) -> Result<Figure, Error> {
         (Some(_), _) => format!(" The strength is {}.", number(edited.strength.into())),
         (None, _) => String::new(),
     };
-    let note = format!("These {} samples go from {before} to {after}.{how}", number(count.into()));
+    let note =
+        format!("Of these {} samples, unedited: {before}. Edited: {after}.{how}", number(count.into()));
     Ok(figure(experiment, &base, &both, vec![note]))
 }
 
