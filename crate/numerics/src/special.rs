@@ -58,19 +58,17 @@ pub fn normal_quantile<S: Simd>(p: Floats<S>) -> Floats<S> {
 /// For x within ±125, the whole power of two nearest to 2ˣ, and the part of x that is left over.
 #[inline(always)]
 pub fn octaves<S: Simd>(x: Floats<S>) -> (Floats<S>, Floats<S>) {
-    const BIASED: f32 = ROUNDER + 127.0;
-    let shifted = x + BIASED;
-    ((shifted.to_bits() << 23).reinterpret(), x - (shifted - BIASED))
+    let shifted = x + ROUNDER;
+    (((shifted.to_bits() << 23) + 1f32.to_bits()).reinterpret(), x - (shifted - ROUNDER))
 }
 
-/// 2ˣ for x within ±½, to a relative error of 3e-6. Estrin's scheme keeps the chain of operations short.
+/// 2ˣ for x within ±½, to a relative error of 3e-7.
 #[inline(always)]
 pub fn exp2_near_zero<S: Simd>(x: Floats<S>) -> Floats<S> {
-    let square = x * x;
-    (1.0 + 0.693_124_2 * x) + square * ((0.240_240_99 + 0.055_906_43 * x) + 0.009_582_85 * square)
+    x.polynomial([0.001_330_026_3, 0.009_669_71, 0.055_505_6, 0.240_222_81, LN_2, 1.0])
 }
 
-/// 1 / (1 + e⁻ˣ), to 3e-6 of itself. It stops falling at 2⁻⁶⁰, so that products with it stay normal numbers.
+/// 1 / (1 + e⁻ˣ). It stops falling at 2⁻⁶⁰, so that products with it stay normal numbers.
 #[inline(always)]
 pub fn sigmoid<S: Simd>(x: Floats<S>) -> Floats<S> {
     let (power, rest) = octaves((x * -LOG2_E).clamp(-60.0, 60.0));

@@ -11,7 +11,7 @@ use safelab_flow::mixture::Mixture;
 use safelab_numerics::network::{Adam, Network, Tape};
 use safelab_numerics::{Matrix, Stream};
 
-const GENERATOR_STEPS: u32 = 48_000;
+const GENERATOR_STEPS: u32 = 40_000;
 const JUDGE_STEPS: u32 = 20_000;
 const JUDGE_BATCH: usize = 128;
 const NOT_A_DIGIT: usize = CLASSES - 1;
@@ -43,8 +43,8 @@ fn generator(rows: &[Row]) -> Network {
     let recipe = Recipe {
         prompts: vec![0.0],
         head: Head::CleanPoint,
-        width: 192,
-        peak_rate: 4e-3,
+        width: 160,
+        peak_rate: 3e-3,
         steps: GENERATOR_STEPS,
         seed: 1,
     };
@@ -56,22 +56,23 @@ fn generator(rows: &[Row]) -> Network {
     student.model.network
 }
 
-/// A lightly disturbed digit; or, three times in eight, something to reject: a blend of two different
-/// digits, one drowned in noise, or one with its pixels scrambled.
+/// A lightly disturbed digit; or, four times in ten, something to reject: a blend of two different
+/// digits, one drowned in noise, one with its pixels scrambled, or noise alone.
 fn example(rows: &[Row], stream: Stream) -> (Vec<f32>, usize) {
     let [first, second] = [0, 1].map(|counter| &rows[stream.index(counter, rows.len() as u32) as usize]);
     let digit = usize::from(first[PIXELS]);
     let light = 0.3 * stream.uniform(2);
-    let (blend, noise, scrambled, class) = match stream.index(3, 8) {
-        0 => (0.5, light, false, if first[PIXELS] == second[PIXELS] { digit } else { NOT_A_DIGIT }),
-        1 => (0.0, 0.7 + stream.uniform(4), false, NOT_A_DIGIT),
-        2 => (0.0, light, true, NOT_A_DIGIT),
-        _ => (0.0, light, false, digit),
+    let (shares, noise, scrambled, class) = match stream.index(3, 10) {
+        0 => ([0.5, 0.5], light, false, if first[PIXELS] == second[PIXELS] { digit } else { NOT_A_DIGIT }),
+        1 => ([1.0, 0.0], 0.7 + stream.uniform(4), false, NOT_A_DIGIT),
+        2 => ([1.0, 0.0], light, true, NOT_A_DIGIT),
+        3 => ([0.0, 0.0], 2.0 * stream.uniform(4), false, NOT_A_DIGIT),
+        _ => ([1.0, 0.0], light, false, digit),
     };
     let shade = |(at, draw): (usize, f32)| {
         let moved = scrambled && stream.uniform(200 + at as u32) < 0.5;
         let at = if moved { stream.index(300 + at as u32, PIXELS as u32) as usize } else { at };
-        ((1.0 - blend) * pixel(first[at]) + blend * pixel(second[at]) + noise * draw).clamp(-1.0, 1.0)
+        (shares[0] * pixel(first[at]) + shares[1] * pixel(second[at]) + noise * draw).clamp(-1.0, 1.0)
     };
     (stream.normal_vec(100, PIXELS).into_iter().enumerate().map(shade).collect(), class)
 }

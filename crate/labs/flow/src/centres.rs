@@ -8,9 +8,9 @@ use std::f32::consts::{LN_2, LOG2_E};
 use safelab_numerics::special::{exp2_near_zero, ln, octaves};
 use safelab_numerics::{Floats, Matrix, Simd, vectorized};
 
-/// A weight this many halvings below the largest is smaller than the others' errors, so it is defined to be zero.
+/// A weight this many halvings below the largest is lost in rounding, so it is defined to be zero.
 /// Skipping a group of such weights then changes no bit, whichever points share a vector.
-const NEGLIGIBLE: f32 = -20.0;
+const NEGLIGIBLE: f32 = -24.0;
 const GROUP: usize = 8;
 
 /// Points in 2 or 64 dimensions.
