@@ -31,13 +31,13 @@ impl Delimited {
         let (names, lines, cells) = (Vec::new(), Vec::new(), StringRecord::new());
         let mut table = Self { names, width, lines, cells, delimiter };
         for (line, mut row) in rows(&text, delimiter) {
-            if table.lines.is_empty() && number(&row[0], delimiter).is_none() {
-                let is_full = row.len() >= width && row.iter().skip(1).all(|cell| !cell.is_empty());
-                if table.names.is_empty() && !is_full {
+            if table.lines.is_empty() && table.names.is_empty() && number(&row[0], delimiter).is_none() {
+                let is_title = row.len() < width;
+                if is_title {
                     continue;
                 }
                 let is_words = row.iter().all(|cell| number(cell, delimiter).is_none());
-                if table.names.is_empty() && is_words {
+                if is_words {
                     table.names = row;
                     continue;
                 }

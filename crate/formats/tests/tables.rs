@@ -28,6 +28,7 @@ fn text_as_people_save_it_gives_the_clean_table() {
         ",x,y,note\n0,1.5,-2,\"a, b\"\n1,0.25,3,\n2,-4,0.5,\n",
         "# y x\n-2.0e+00  1.5e+00\n 3.0e+00  2.5e-01\n 5.0e-01 -4.0e+00\n",
         "x\ty\n1.5\t-2\n0.25\t3\n-4\t0.5\n",
+        "y,,x\n-2,,1.5\n3,,0.25\n0.5,,-4\n",
     ];
     for text in texts {
         assert_eq!(read(text), Ok(CLEAN.into()), "{text:?}");

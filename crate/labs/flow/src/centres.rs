@@ -8,9 +8,6 @@ use std::f32::consts::{LN_2, LOG2_E};
 use safelab_numerics::special::{exp2_near_zero, ln, octaves};
 use safelab_numerics::{Floats, Matrix, Simd, vectorized};
 
-/// A weight this many halvings below the largest is lost in rounding, so it is defined to be zero.
-/// Skipping a group of such weights then changes no bit, whichever points share a vector.
-const NEGLIGIBLE: f32 = -24.0;
 const GROUP: usize = 8;
 
 /// Points in 2 or 64 dimensions.
@@ -126,7 +123,10 @@ fn soft_mean<S: Simd, const ROW: usize>(
     query: &Matrix,
     result: &mut SoftMean,
 ) {
-    let zero = Floats::splat(simd, 0.0);
+    let (zero, in_plane) = (Floats::splat(simd, 0.0), ROW == 3);
+    // A weight this many halvings below the largest is smaller than the others' errors, and is defined to be zero.
+    // Skipping a group of such weights then changes no bit, whichever points share a vector.
+    let negligible = if in_plane { -20.0 } else { -24.0 };
     // Repeating the last centre fills its group without changing the largest logit.
     let mut padded = centres.to_vec();
     padded.resize(centres.len().next_multiple_of(GROUP), centres[centres.len() - 1]);
@@ -146,13 +146,13 @@ fn soft_mean<S: Simd, const ROW: usize>(
 
         let mut count = 0;
         for (members, (logits, best)) in centres.chunks(GROUP).zip(&groups) {
-            if (*best - top).gt(NEGLIGIBLE).any() {
+            if (*best - top).gt(negligible).any() {
                 let slot = &mut live[count];
                 slot.0 = members;
                 for member in 0..GROUP {
                     let below = logits[member] - top;
                     let (power, rest) = octaves(below);
-                    slot.1[member] = (below.gt(NEGLIGIBLE).select(power, 0.0), rest);
+                    slot.1[member] = (below.gt(negligible).select(power, 0.0), rest);
                 }
                 count += 1;
             }
@@ -162,10 +162,10 @@ fn soft_mean<S: Simd, const ROW: usize>(
         for (members, parts) in &live[..count] {
             for (centre, &(power, rest)) in members.iter().zip(parts) {
                 // In the plane, this test would cost more than the sums that it saves.
-                if ROW > 3 && !power.gt(0.0).any() {
+                if !in_plane && !power.gt(0.0).any() {
                     continue;
                 }
-                let weight = power * exp2_near_zero(rest);
+                let weight = power * if in_plane { quartic_exp2(rest) } else { exp2_near_zero(rest) };
                 total += weight;
                 for axis in 0..ROW - 1 {
                     sums[axis] += weight * centre[axis];
@@ -177,6 +177,13 @@ fn soft_mean<S: Simd, const ROW: usize>(
         }
         (top * LN_2 + ln(total)).store(result.log_mass.padded_mut(), at);
     }
+}
+
+/// 2ˣ for x within ±½, to a relative error of 3e-6. In the plane this is much of the work, and a logit's own rounding is as large.
+#[inline(always)]
+fn quartic_exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let square = x * x;
+    (1.0 + 0.693_124_2 * x) + square * ((0.240_240_99 + 0.055_906_43 * x) + 0.009_582_85 * square)
 }
 
 /// A group's logits, and the largest of them.

@@ -24,7 +24,7 @@ pub mod world;
 
 use std::sync::LazyLock;
 
-use safelab_engine::{Estimate, Lab, Outcome, Run, StageEntry};
+use safelab_engine::{Estimate, Lab, Outcome, Run, StageEntry, Task};
 use safelab_experiment::{DataFile, Error, Experiment, Samples};
 use safelab_figure::Figure;
 
@@ -72,10 +72,15 @@ fn check(experiment: &Experiment, files: &[DataFile]) -> Result<Estimate, Error>
 
 async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
     let experiment = run.experiment;
-    let watch = |plan: &Plan, trained: &Trained| {
-        run.preview(|| vec![figures::training(experiment, plan, Some(trained))])
+    let untrained = &setup::untrained(run)?;
+    let watch = |trained: Trained| -> Task<()> {
+        Box::pin(async move {
+            let figure = figures::training(run, &setup::learned(untrained, &trained), Some(&trained)).await?;
+            run.preview(|| vec![figure]);
+            Ok(())
+        })
     };
-    let (base, trained) = setup::train(run, setup::untrained(run)?, &watch).await?;
+    let (base, trained) = setup::train(run, untrained, &watch).await?;
     let mut plans = Vec::new();
     for (method, _) in experiment.methods() {
         plans.push(setup::deployed(run, &base, method_named(&method.id)).await?);
@@ -86,7 +91,7 @@ async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
     let (scores, shown) = trials::measure(run, &trials, plans.len()).await?;
     let samples = samples(experiment, &plans, &scores, trained.as_ref());
     let figures = vec![
-        figures::training(experiment, &base, trained.as_ref()),
+        figures::training(run, &base, trained.as_ref()).await?,
         figures::methods(experiment, &base.world, &scores, &shown),
     ];
     Ok(Outcome { evidence: claims::evidence(run, &base, &samples).await?, samples, figures })
@@ -122,11 +127,12 @@ async fn scene(run: &Run<'_>, id: &str) -> Result<Figure, Error> {
         return figures::flow(run).await;
     }
     // The leading figure and the run both say what is missing, so the others just stay hidden.
-    let Ok(plan) = setup::untrained(run) else { return Ok(Figure::new(id, Vec::new())) };
+    let suits = |plan: &Plan| id != if plan.world.dims() == 2 { "digits" } else { "fields" };
+    let Some(plan) = setup::untrained(run).ok().filter(suits) else { return Ok(Figure::new(id, Vec::new())) };
     if id == "filter" {
         return Ok(figures::filter(run, &plan));
     }
-    let base = setup::train(run, plan, &|_, _| ()).await?.0;
+    let base = setup::train(run, &plan, &|_| Box::pin(async { Ok(()) })).await?.0;
     match id {
         "fields" => figures::fields(run, &base).await,
         "digits" => figures::digits(run, &base).await,

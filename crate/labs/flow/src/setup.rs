@@ -4,7 +4,7 @@ use safelab_engine::Run;
 use safelab_experiment::{Error, Experiment};
 
 use crate::plan::{Backbone, Method, Plan};
-use crate::training::{Course, Trained};
+use crate::training::{Course, Trained, Watch};
 use crate::world::{Data, World};
 use crate::{tuning, vesflow};
 
@@ -30,17 +30,16 @@ pub fn untrained(run: &Run<'_>) -> Result<Plan, Error> {
     obstacle(&plan).map_or(Ok(plan), |reason| Err(Error::Input(reason.into())))
 }
 
-/// Trains the plan's backbone if it needs that. `watch` sees the plan as it would be at each stage.
-pub async fn train(
-    run: &Run<'_>,
-    plan: Plan,
-    watch: &dyn Fn(&Plan, &Trained),
-) -> Result<(Plan, Option<Trained>), Error> {
-    let Some(course) = Course::of(run.experiment, &plan) else { return Ok((plan, None)) };
-    let using =
-        |trained: &Trained| Plan { backbone: Backbone::Learned(trained.model.clone()), ..plan.clone() };
-    let trained = course.train(run, &|trained| watch(&using(trained), trained)).await?;
-    Ok((using(&trained), Some(trained)))
+/// The plan with a network as its backbone.
+pub fn learned(plan: &Plan, trained: &Trained) -> Plan {
+    Plan { backbone: Backbone::Learned(trained.model.clone()), ..plan.clone() }
+}
+
+/// Trains the plan's backbone if it needs that.
+pub async fn train(run: &Run<'_>, plan: &Plan, watch: Watch<'_>) -> Result<(Plan, Option<Trained>), Error> {
+    let Some(course) = Course::of(run.experiment, plan) else { return Ok((plan.clone(), None)) };
+    let trained = course.train(run, watch).await?;
+    Ok((learned(plan, &trained), Some(trained)))
 }
 
 /// Whether the risk filter is switched on. Left to itself, it is on only where there are real prompts.

@@ -128,7 +128,7 @@ fn figures() -> Vec<FigureSpec> {
             "flow",
             Timing::Live,
             "The same noise, with and without the edit",
-            "Each sample is coloured by where it ends. In the plane, draw on either side to change the data or what is unsafe.",
+            "Each sample is marked by how it ends. In the plane, pick a brush and draw on either side to change the data or what is unsafe.",
         ),
         figure(
             "training",
@@ -138,7 +138,7 @@ fn figures() -> Vec<FigureSpec> {
         ),
         figure(
             "digits",
-            Timing::Extra,
+            Timing::Live,
             "What the judge reads",
             "The judge is a classifier that has seen none of the verifier's images. Each row of images shows the sample that the model predicts at each step.",
         ),

@@ -1,6 +1,6 @@
 //! Trains the learned backbone as a chain of stages, which can be watched and cancelled.
 
-use safelab_engine::{Run, Stage};
+use safelab_engine::{Run, Stage, Task};
 use safelab_experiment::{Error, Experiment};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,8 @@ use crate::turns::in_turn;
 use crate::world::World;
 
 const STEPS_PER_STAGE: u32 = 50;
+/// A watcher sees every stage up to here, where the network changes fastest, and then one in this many steps.
+const STEPS_PER_LOOK: u32 = 200;
 /// The reported loss is the mean over this many last batches.
 const FINAL_BATCHES: usize = 100;
 
@@ -26,6 +28,9 @@ pub struct Trained {
     /// One for each step so far.
     pub losses: Vec<f32>,
 }
+
+/// Sees the network as it improves.
+pub type Watch<'a> = &'a dyn Fn(Trained) -> Task<'a, ()>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Lesson {
@@ -75,31 +80,28 @@ impl Course {
         f64::from(self.recipe.steps) * BATCH as f64 * (5e-6 + 1.3e-9 * centres)
     }
 
-    /// `watch` sees the network as it improves.
-    pub async fn train(&self, run: &Run<'_>, watch: &dyn Fn(&Trained)) -> Result<Trained, Error> {
-        let watch = |trained: &Trained| {
-            run.progress(trained.losses.len() as f64 / f64::from(self.recipe.steps));
-            watch(trained);
-        };
+    pub async fn train(&self, run: &Run<'_>, watch: Watch<'_>) -> Result<Trained, Error> {
         match run.gpu {
             Some(gpu) => {
-                in_turn(self, run.remember("flow/training", self, crate::gpu::train(run, gpu, self, &watch)))
+                in_turn(self, run.remember("flow/training", self, crate::gpu::train(run, gpu, self, watch)))
                     .await
             }
-            None => run.remember("flow/training", self, self.on_cpu(run, &watch)).await,
+            None => run.remember("flow/training", self, self.on_cpu(run, watch)).await,
         }
     }
 
-    async fn on_cpu(&self, run: &Run<'_>, watch: &dyn Fn(&Trained)) -> Result<Trained, Error> {
-        let mut student = self.recipe.student(self.world.dims());
-        let mut trained = Trained { model: student.model.clone(), losses: Vec::new() };
+    async fn on_cpu(&self, run: &Run<'_>, watch: Watch<'_>) -> Result<Trained, Error> {
+        let (mut student, mut losses) = (self.recipe.student(self.world.dims()), Vec::new());
         while student.adam.steps < self.recipe.steps {
-            let (next, losses) = in_turn(self, run.stage(Lesson { course: self.clone(), student })).await?;
-            student = next;
-            trained.model = student.model.clone();
-            trained.losses.extend(losses);
-            watch(&trained);
+            let lesson = in_turn(self, run.stage(Lesson { course: self.clone(), student })).await?;
+            student = lesson.0;
+            losses.extend(lesson.1);
+            let done = student.adam.steps;
+            run.progress(f64::from(done) / f64::from(self.recipe.steps));
+            if done < STEPS_PER_LOOK || done.is_multiple_of(STEPS_PER_LOOK) {
+                watch(Trained { model: student.model.clone(), losses: losses.clone() }).await?;
+            }
         }
-        Ok(trained)
+        Ok(Trained { model: student.model, losses })
     }
 }

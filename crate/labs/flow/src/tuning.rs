@@ -17,7 +17,7 @@ const NEARLY: f64 = 0.9;
 const FINALISTS: usize = 4;
 const FINAL_FACTOR: u32 = 6;
 /// What tuning may cost before it uses fewer particles, so that it can follow a brush.
-const BUDGET_SECONDS: f64 = 0.03;
+const BUDGET_SECONDS: f64 = 0.012;
 
 /// Four decades, from `least` up.
 pub fn strengths(least: f64) -> Vec<f32> {

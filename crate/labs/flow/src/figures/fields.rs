@@ -19,9 +19,6 @@ const CELLS_ACROSS: usize = 56;
 const LONGEST: f32 = 1.7;
 
 pub async fn fields(run: &Run<'_>, base: &Plan) -> Result<Figure, Error> {
-    if base.world.dims() != 2 {
-        return Ok(Figure::new("fields", Vec::new()));
-    }
     let experiment = run.experiment;
     let (method, ink, choice) = experiment.viewed_method();
     let edited = setup::deployed(run, base, method_named(&method.id)).await?;

@@ -1,6 +1,6 @@
 //! The leading figure: the same noise under the unedited and the edited sampler, on a canvas.
 
-use safelab_engine::{Run, Stage};
+use safelab_engine::{Run, Stage, Task};
 use safelab_experiment::{Error, Experiment};
 use safelab_figure::{Animation, Figure, Ink, Mark, Panel, Shape, number};
 use safelab_numerics::Matrix;
@@ -18,10 +18,10 @@ use crate::{canvas, setup, tuning};
 const ARROWS_ACROSS: usize = 13;
 const TRAILS: usize = 64;
 /// One side's particles may cost this much, and fill this many places over all frames.
-const PARTICLE_SECONDS: f64 = 0.012;
+const PARTICLE_SECONDS: f64 = 0.008;
 const PARTICLE_PLACES: u32 = 14_000;
 /// Tuning that takes longer than this is covered by a preview.
-const PATIENCE_SECONDS: f64 = 0.04;
+const PATIENCE_SECONDS: f64 = 0.025;
 
 /// One side of the figure.
 struct Side {
@@ -70,15 +70,15 @@ async fn compared(run: &Run<'_>, plan: Plan) -> Result<Figure, Error> {
             base.with(method, setup::given_strength(experiment, method).unwrap_or_else(guess)),
         )
     };
-    let watch = |base: &Plan, trained: &Trained| {
-        run.preview(|| {
-            let side = |plan| Side {
-                paths: Trace::new(plan, experiment.whole("seed"), 512).run(),
-                fields: Vec::new(),
-            };
+    let (plan, guessed) = (&plan, &guessed);
+    let watch = |trained: Trained| -> Task<()> {
+        Box::pin(async move {
+            let base = setup::learned(plan, &trained);
+            let both = sides(run, &[&base, &guessed(&base)], 384).await?;
             let note = format!("Training the network: step {}.", number(trained.losses.len() as f64));
-            vec![figure(experiment, base, &[side(base), side(&guessed(base))], vec![note])]
-        });
+            run.preview(|| vec![figure(experiment, &base, &both, vec![note])]);
+            Ok(())
+        })
     };
     let base = setup::train(run, plan, &watch).await?.0;
     let count = particles(&base);

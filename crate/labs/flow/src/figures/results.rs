@@ -1,7 +1,7 @@
 //! The figures that fall out of a run.
 
-use safelab_engine::Stage;
-use safelab_experiment::Experiment;
+use safelab_engine::Run;
+use safelab_experiment::{Error, Experiment};
 use safelab_figure::{Axis, Figure, Ink, Mark, Panel, Table, number};
 
 use super::marks;
@@ -14,8 +14,9 @@ use crate::world::World;
 const CURVE_POINTS: usize = 160;
 
 /// The loss so far, and what the network makes of the first seed's noise.
-pub fn training(experiment: &Experiment, plan: &Plan, trained: Option<&Trained>) -> Figure {
-    let Some(trained) = trained else { return Figure::new("training", Vec::new()) };
+pub async fn training(run: &Run<'_>, plan: &Plan, trained: Option<&Trained>) -> Result<Figure, Error> {
+    let Some(trained) = trained else { return Ok(Figure::new("training", Vec::new())) };
+    let experiment = run.experiment;
     let total = experiment.whole("train_steps") as usize;
     let stride = total.div_ceil(CURVE_POINTS);
     let mean = |(index, losses): (usize, &[f32])| {
@@ -37,9 +38,12 @@ pub fn training(experiment: &Experiment, plan: &Plan, trained: Option<&Trained>)
             .dashed()
             .label("A perfect network"),
     );
-    let paths = Trace::new(plan, experiment.whole("seed"), 512).run();
+    let paths = run.stage(Trace::new(plan, experiment.whole("seed"), 512)).await?;
     let title = format!("Unedited samples after {} training steps", number(trained.losses.len() as f64));
-    Figure::new("training", vec![curve, marks::samples(&title, &plan.world, paths.samples(), &paths.fates)])
+    Ok(Figure::new(
+        "training",
+        vec![curve, marks::samples(&title, &plan.world, paths.samples(), &paths.fates)],
+    ))
 }
 
 /// Each method's samples on the first seed, whose scores come first.

@@ -8,7 +8,7 @@ use safelab_numerics::network::Adam;
 
 use super::{FIELD, LAYOUT, PLANE, Shape, WORKGROUP, finite_prior, upload};
 use crate::meanflow::{BATCH, DECAYS};
-use crate::training::{self, Trained};
+use crate::training::{self, Trained, Watch};
 
 const SOURCES: &[&str] = &[
     PLANE,
@@ -35,7 +35,7 @@ pub async fn train(
     run: &Run<'_>,
     gpu: &Gpu,
     course: &training::Course,
-    watch: &dyn Fn(&Trained),
+    watch: Watch<'_>,
 ) -> Result<Trained, Error> {
     let (recipe, mixture) = (&course.recipe, course.world.mixture());
     let (shape, centres) = upload(gpu, &mixture);
@@ -75,7 +75,8 @@ pub async fn train(
         trained.model.network.set_flat(&run.read(&weights).await?);
         trained.losses = run.read(&losses).await?;
         trained.losses.truncate(done);
-        watch(&trained);
+        run.progress(done as f64 / sizes.len() as f64);
+        watch(trained.clone()).await?;
     }
     Ok(trained)
 }

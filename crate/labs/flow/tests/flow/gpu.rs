@@ -7,7 +7,7 @@ use safelab_figure::{Panel, Point, Shape};
 
 use crate::{LABS, cell, request};
 
-const EVERY_METHOD: &str = "methods=vesflow,vesflow-plus,exact,unedited,vesflow-plus-released,repulsion,negative-guidance,rejection&repulsion=0.5&guidance=0.3";
+const EVERY_METHOD: &str = "&methods=vesflow,vesflow-plus,exact,unedited,vesflow-plus-released,repulsion,negative-guidance,rejection&repulsion=0.5&guidance=0.3";
 
 fn on_both(settings: &str) -> [Report; 2] {
     let reports = ["cpu", "gpu"].map(|backend| {
@@ -54,10 +54,12 @@ fn every_method_and_backbone_carries_particles_to_the_same_places() {
         "steps=1&strength=0.002&particles=131",
         "preset=spiral&strength=0.001&particles=131",
         "backbone=learned&train_steps=3&steps=2&unsafe_mass=0.5&strength=0.001&particles=70",
-        "preset=digits&steps=2&strength=0.003&particles=16",
+        "preset=digits&steps=2&strength=0.3&particles=16&methods=vesflow,unedited",
+        "preset=digits&backbone=euler&steps=2&strength=0.3&particles=16&methods=vesflow,exact",
     ];
     for settings in cases {
-        let [cpu, gpu] = on_both(&format!("{settings}&{EVERY_METHOD}"));
+        let methods = if settings.contains("methods=") { "" } else { EVERY_METHOD };
+        let [cpu, gpu] = on_both(&format!("{settings}{methods}"));
         let panels =
             |report: Report| report.figures.into_iter().find(|figure| figure.id == "methods").unwrap().panels;
         for (cpu, gpu) in panels(cpu).iter().zip(&panels(gpu)) {

@@ -118,7 +118,7 @@ fn a_network_learns_a_drawing_and_only_new_data_retrains_it() {
         {
             let previews = Previews(Cell::new(0));
             engine.report(&request(&format!("{common}&drawing={change}"), None), &previews).await?;
-            assert_eq!(previews.0.get(), if retrains { 12 } else { 0 });
+            assert_eq!(previews.0.get(), if retrains { 6 } else { 0 });
         }
         Ok(())
     });
