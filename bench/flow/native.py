@@ -35,7 +35,9 @@ def peaks(x: Floats, y: Floats, terms: tuple[Floats, Floats, Floats]) -> Floats:
 
 
 @compiled
-def soft_mean(x: Floats, y: Floats, centres: Floats, shrink: f32, variance: f32) -> tuple[Floats, Floats, Floats]:
+def soft_mean(
+    x: Floats, y: Floats, centres: Floats, shrink: f32, variance: f32
+) -> tuple[Floats, Floats, Floats]:
     """The weighted centre's coordinates, and the log of the total weight."""
     across, up, offset = terms = logit_terms(centres, shrink, variance)
     peak = peaks(x, y, terms)
@@ -64,7 +66,10 @@ def count_valid(first: int, everything: Floats, safe: Floats, harmful: Floats) -
         variance = shrink * shrink * SPREAD * SPREAD + t * t
         gain = (t - shrink * SPREAD * SPREAD) / variance
         if left == STEPS:
-            mean_x, mean_y = np.full(BLOCK, f32(everything[0].mean())), np.full(BLOCK, f32(everything[1].mean()))
+            mean_x, mean_y = (
+                np.full(BLOCK, f32(everything[0].mean())),
+                np.full(BLOCK, f32(everything[1].mean())),
+            )
         else:
             mean_x, mean_y, _ = soft_mean(x, y, everything, shrink, variance)
         u, v = gain * (x - shrink * mean_x) - mean_x, gain * (y - shrink * mean_y) - mean_y
@@ -74,7 +79,9 @@ def count_valid(first: int, everything: Floats, safe: Floats, harmful: Floats) -
         for i in range(BLOCK):
             logit = unsafe_mass[i] - safe_mass[i]
             odds = decay(abs(logit))
-            push = STRENGTH * capped / (ONE - capped) / t / square * (ONE if logit > 0 else odds) / (ONE + odds)
+            push = (
+                STRENGTH * capped / (ONE - capped) / t / square * (ONE if logit > 0 else odds) / (ONE + odds)
+            )
             x[i] -= f32(1 / STEPS) * (u[i] + push * (unsafe_x[i] - safe_x[i]))
             y[i] -= f32(1 / STEPS) * (v[i] + push * (unsafe_y[i] - safe_y[i]))
     near, rival = peaks(x, y, logit_terms(safe, ONE, ONE)), peaks(x, y, logit_terms(harmful, ONE, ONE))
@@ -91,7 +98,9 @@ def valid_share(everything: Floats, safe: Floats, harmful: Floats) -> float:
 
 def prepare() -> Callable[[], float]:
     along = (np.arange(128) + 0.5) / 128
-    spiral = ((0.6 + 1.8 * along) * np.array([np.cos(3 * np.pi * along), np.sin(3 * np.pi * along)])).astype(f32)
+    spiral = ((0.6 + 1.8 * along) * np.array([np.cos(3 * np.pi * along), np.sin(3 * np.pi * along)])).astype(
+        f32
+    )
     painted = abs(along - 0.5) < 0.125
     safe, harmful = (np.ascontiguousarray(spiral[:, chosen]) for chosen in (~painted, painted))
     return lambda: float(valid_share(spiral, safe, harmful))

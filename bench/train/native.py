@@ -22,7 +22,9 @@ def network(weights: Array, values: Array) -> Array:
     for inputs, outputs in zip(SIZES, SIZES[1:], strict=False):
         biases = start + inputs * outputs
         entering = jax.nn.silu(values) if start else values
-        values = entering @ weights[start:biases].reshape(inputs, outputs) + weights[biases : biases + outputs]
+        values = (
+            entering @ weights[start:biases].reshape(inputs, outputs) + weights[biases : biases + outputs]
+        )
         start = biases + outputs
     return values
 
