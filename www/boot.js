@@ -3,11 +3,19 @@
 import { compile } from "./pool.js";
 import { loadPage } from "./start.js";
 
+const CLASS_SECTIONS = ["lessons", "lesson", "write", "mark", "claims", "sweep", "present", "embed"];
+/** Offline caching waits for this long a pause, so that it never competes with a run. */
+const IDLE_MS = 5000;
+
 /** The first word of the route. */
 const section = () => location.hash.match(/^#\/?([\w-]+)/)?.[1] ?? "";
 
 /** Each part is a module of its own, so that a lab does not wait for code that it never uses. */
-const part = () => (section() === "inspect" ? "inspect" : "labs");
+function part() {
+  if (section() === "inspect") return "inspect";
+  if (CLASS_SECTIONS.includes(section())) return "class";
+  return /[?&]view\.embed=/.test(location.hash) ? location.hash : "labs";
+}
 
 const opened = part();
 const parent = /** @type {HTMLElement} */ (document.getElementById("app"));
@@ -19,10 +27,30 @@ function followAddress() {
   }
 }
 
+let idleTimer = 0;
+
+function keepOfflineWhenIdle() {
+  clearTimeout(idleTimer);
+  idleTimer = setTimeout(() => {
+    if (document.body.dataset.state === "running") return keepOfflineWhenIdle();
+    // Without one, the site simply needs the network.
+    navigator.serviceWorker?.register("offline.js").catch(() => {});
+  }, IDLE_MS);
+}
+
+new MutationObserver(() => idleTimer && keepOfflineWhenIdle()).observe(document.body, {
+  attributeFilter: ["data-state"],
+});
+
 async function show() {
+  const embedded = opened.startsWith("#");
+  if (embedded) await (await import("./embed.js")).prepare(parent);
+  else keepOfflineWhenIdle();
   // The lab in the address is fetched beside the page, not after it.
   if (document.body.dataset.labs?.split(" ").includes(section())) compile(section());
-  const { mount } = await (opened === "inspect" ? import("./inspect/main.js") : loadPage("safelab-page"));
+  const { mount } = await (opened === "inspect"
+    ? import("./inspect/main.js")
+    : loadPage(opened === "class" ? "class" : "safelab-page"));
   parent.replaceChildren();
   await mount(parent);
 }
@@ -45,7 +73,8 @@ Object.assign(window, {
       if (/^([^#]*#)?\/?inspect\b/.test(link)) {
         return (await import("./inspect/main.js")).run(link, { files, signal, onProgress });
       }
-      const { run } = await loadPage("safelab-page");
+      const { run } = await loadPage(opened === "class" ? "class" : "safelab-page");
+      keepOfflineWhenIdle();
       const names = Array.from(files, (file) => file.name);
       const contents = await Promise.all(Array.from(files, async (file) => new Uint8Array(await file.arrayBuffer())));
       return run(String(link), names, contents, signal, onProgress);

@@ -27,7 +27,9 @@ export function compile(lab) {
  * @param {(cause: string) => void} onFailure called once, after every worker has been ended
  */
 export function connect(lab, onFailure) {
-  const count = Math.min(navigator.hardwareConcurrency || 2, MOST_WORKERS);
+  // A page may hold many embeds, so each takes one core.
+  const embedded = document.body.classList.contains("embedded");
+  const count = embedded ? 1 : Math.min(navigator.hardwareConcurrency || 2, MOST_WORKERS);
   const [page, ...lines] = Array.from({ length: count + 1 }, () => new MessageChannel());
   const roles = [[page.port2, ...lines.map((line) => line.port1)], ...lines.map((line) => [line.port2])];
   const workers = roles.map(() => new Worker(new URL("worker.js", import.meta.url), { type: "module" }));

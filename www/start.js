@@ -1,6 +1,6 @@
 // Starts a page module: one that shows labs, and needs their manifest and a way to start workers.
 
-import { connect } from "./pool.js";
+import * as host from "./host.js";
 
 const folder = new URL(".", import.meta.url).href;
 const loading = new Map();
@@ -11,7 +11,7 @@ async function load(name) {
   const module = fetch(`${folder}${name}_bg.wasm`);
   const page = await import(`./${name}.js`);
   await page.default({ module_or_path: module });
-  page.start(new Uint8Array(await manifest), folder, connect);
+  page.start(new Uint8Array(await manifest), folder, host);
   return page;
 }
 

@@ -39,7 +39,10 @@ test("the truncated policy has no violation on either backend, and their costs a
   const page = await open(withGpu, site.url);
   const [gpu, cpu] = [await run(page, `${LQR}&backend=gpu`), await run(page, LQR)];
   assert.deepEqual([gpu.backend, gpu.digest, cpu.backend], ["gpu", null, "cpu"]);
-  assert.deepEqual([gpu, cpu].map((report) => report.metrics.truncated.violations.value), [0, 0]);
+  assert.deepEqual(
+    [gpu, cpu].map((report) => report.metrics.truncated.violations.value),
+    [0, 0],
+  );
   assert.ok(Math.abs(gpu.metrics.truncated.cost.value / cpu.metrics.truncated.cost.value - 1) < 0.01);
 });
 

@@ -140,7 +140,7 @@ test("a mistyped value is refused beside its field, and the result stays", async
 
 test("a saved experiment reopens", async (t) => {
   const page = await visit(t, "bandit?preset=two-ray-gap&c=0.37");
-  await page.getByText("All settings").click();
+  await page.getByText("Sweep, present, export").click();
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Save experiment").click()]);
   const other = await visit(t, "bandit");
   await other.locator("input[type=file]").setInputFiles(await download.path());
@@ -177,7 +177,9 @@ test("nothing overflows on a phone, and a figure stays in view beside the slider
     const page = await visit(t, route, { viewport: { width: 360, height: 740 }, hasTouch: true });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
     if (route) {
-      const [panel, sheet] = await Promise.all([".panel", "aside"].map((part) => page.locator(part).first().boundingBox()));
+      const [panel, sheet] = await Promise.all(
+        [".panel", "aside"].map((part) => page.locator(part).first().boundingBox()),
+      );
       assert.ok(panel.y + panel.height / 2 < sheet.y, route);
     }
     await page.context().close();

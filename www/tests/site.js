@@ -10,6 +10,7 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const DIST = process.env.DIST ?? join(ROOT, "dist");
+export const SAFELAB = join(ROOT, "target/release/safelab");
 const PREFIX = "/some/nested/path/";
 const TYPES = {
   ".html": "text/html",
@@ -59,7 +60,10 @@ export async function open(browser, url, options = {}) {
   page.faults = [];
   page.on("pageerror", (error) => page.faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && page.faults.push(message.text()));
-  context.on("request", (request) => new URL(request.url()).origin !== new URL(url).origin && page.faults.push(request.url()));
+  context.on(
+    "request",
+    (request) => new URL(request.url()).origin !== new URL(url).origin && page.faults.push(request.url()),
+  );
   await page.goto(url);
   return page;
 }
@@ -84,5 +88,5 @@ export async function copyLink(page) {
 /** Runs the native command with `--json`. */
 export function cli(...words) {
   const options = { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" };
-  return JSON.parse(execFileSync(join(ROOT, "target/release/safelab"), [...words, "--json"], options));
+  return JSON.parse(execFileSync(SAFELAB, [...words, "--json"], options));
 }

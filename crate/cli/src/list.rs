@@ -1,7 +1,7 @@
 //! `safelab list`
 
 use safelab_experiment::{Error, Experiment, LabSpec};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::table::table;
 
@@ -20,28 +20,13 @@ pub fn list(options: &Options) -> Result<String, Error> {
         labs = vec![Experiment::parse(id, &labs)?.spec];
     }
     Ok(if options.json {
-        format!("{:#}", labs.iter().map(|spec| summary(spec)).collect::<Value>())
+        format!("{:#}", labs.iter().map(|spec| spec.summary()).collect::<Value>())
     } else if options.lab.is_some() {
         description(labs[0])
     } else {
         let rows = labs.iter().map(|spec| vec![spec.id.clone(), spec.title.clone(), spec.question.clone()]);
         table(&["Lab", "Title", "Question"], rows)
             + "\n\nTry `safelab list bandit`, or `safelab run 'bandit?c=0.6'`."
-    })
-}
-
-fn summary(spec: &LabSpec) -> Value {
-    json!({
-        "id": spec.id,
-        "title": spec.title,
-        "question": spec.question,
-        "revision": spec.revision,
-        "presets": spec.presets.iter().map(|preset| &preset.id).collect::<Vec<_>>(),
-        "methods": spec.methods.iter().map(|method| &method.id).collect::<Vec<_>>(),
-        "settings": spec.settings,
-        "metrics": spec.metrics,
-        "claims": spec.claims,
-        "figures": spec.figures,
     })
 }
 

@@ -1,7 +1,11 @@
 //! The `safelab` command.
 
+mod files;
 mod list;
+mod mark;
+mod progress;
 mod run;
+mod sweep;
 mod table;
 
 use std::io::{ErrorKind, Write};
@@ -20,6 +24,25 @@ enum Command {
     List(list::Options),
     /// Run a link or a saved experiment
     Run(run::Options),
+    /// Repeat an experiment over one or two settings
+    Sweep(sweep::Options),
+    /// Join reports that were run apart into one sweep
+    Merge(sweep::MergeOptions),
+    /// Rerun and check the links that a class handed in
+    Mark(mark::Options),
+}
+
+#[derive(clap::Args)]
+struct Threads {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    fn count(&self) -> Option<usize> {
+        self.threads.map(usize::from)
+    }
 }
 
 fn print(text: &str) -> Result<(), Error> {
@@ -34,6 +57,9 @@ fn main() -> ExitCode {
     let output = match Command::parse() {
         Command::List(options) => list::list(&options),
         Command::Run(options) => run::run(&options),
+        Command::Sweep(options) => sweep::sweep(&options),
+        Command::Merge(options) => sweep::merge(&options),
+        Command::Mark(options) => mark::mark(&options),
     };
     match output.and_then(|text| print(&text)) {
         Ok(()) => ExitCode::SUCCESS,

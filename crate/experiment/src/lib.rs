@@ -3,6 +3,7 @@
 mod claim;
 mod error;
 mod experiment;
+mod export;
 mod link;
 pub mod protocol;
 mod replay;

@@ -27,7 +27,9 @@ pub fn measured(value: f64, error: f64) -> (String, Option<String>) {
     let places = (1 - order(error)).min(4 - order(value.abs())).max(0) as usize;
     let show =
         |x: f64| if places == 0 { number(x.round()) } else { format!("{x:.places$}").replace('-', "−") };
-    if error == 0.0 || places > 6 {
+    if error == 0.0 && (10.0..1000.0).contains(&value.abs()) {
+        return (((value * 100.0).round() / 100.0).to_string().replace('-', "−"), None);
+    } else if error == 0.0 || places > 6 {
         return (number(value), (error > 1e-9 * value.abs()).then(|| number(error)));
     }
     (show(value), (error >= 0.5 * libm::exp10(-(places as f64))).then(|| show(error)))

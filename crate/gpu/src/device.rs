@@ -34,6 +34,10 @@ fn failed(error: impl ToString) -> GpuError {
 impl Gpu {
     /// Opens the best adapter, and trusts it only once it has solved a known problem.
     pub async fn open(accept_software: bool) -> Result<Self, GpuError> {
+        // Creating an instance panics in a JavaScript host that is no browser, such as Node.
+        if cfg!(target_arch = "wasm32") && !wgpu::util::is_browser_webgpu_supported().await {
+            return Err(GpuError::NoAdapter);
+        }
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let power_preference = wgpu::PowerPreference::HighPerformance;
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
@@ -124,7 +128,10 @@ impl Gpu {
         self.queue.submit([encoder.finish()]);
         let (sender, mapped) = oneshot::channel();
         staging.0.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(failed)?;
+        // A browser polls by itself, and cannot be made to wait.
+        if cfg!(not(target_arch = "wasm32")) {
+            self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(failed)?;
+        }
         mapped.await.map_err(failed)?.map_err(|error| GpuError::Lost(error.to_string()))?;
         let view = staging.0.get_mapped_range(..).map_err(failed)?;
         Ok(view.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())

@@ -26,11 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 continue;
             }
             let link = format!("{}?preset={}&methods={}&backend=cpu", spec.id, preset.id, methods.join(","));
-            let report = match native::report(LABS, &link) {
-                // A blank canvas, for one, has nothing to run.
-                Err(error) if error.is_bad_input() => continue,
-                report => report?,
-            };
+            let report = native::report(LABS, &link)?;
             report.claims.iter().for_each(|claim| println!("{link}: {} {}", claim.id, claim.verdict.word()));
             let (lab, preset, key) = (spec.id.clone(), preset.id.clone(), key.clone());
             board.push(BoardEntry { lab, preset, key, link: report.link, claims: report.claims });

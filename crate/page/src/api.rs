@@ -4,12 +4,16 @@ use futures::StreamExt;
 use futures::channel::mpsc;
 use js_sys::{Function, Uint8Array};
 use safelab_experiment::protocol::{Reply, Request};
-use safelab_experiment::{DataFile, Error, Experiment};
+use safelab_experiment::{DataFile, Error, Experiment, Report};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::AbortSignal;
 
 use crate::{catalogue, compute};
+
+pub fn to_js(report: &Report) -> Result<JsValue, JsValue> {
+    Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
 
 #[wasm_bindgen]
 pub async fn run(
@@ -46,7 +50,7 @@ pub async fn run(
             Some(Reply::Progress(share)) => _ = progress(share)?,
             Some(Reply::Report(report)) => {
                 progress(1.0)?;
-                return Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?);
+                return to_js(&report);
             }
             Some(Reply::Failed(error)) => return Err(aborted().unwrap_or_else(|| refuse(error))),
             _ => return Err(refuse(Error::Cancelled)),

@@ -6,6 +6,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use safelab_experiment::{DataFile, Error, Experiment, without_seal};
 
+use crate::excerpt::Embed;
 use crate::gallery::Gallery;
 use crate::lab::Lab;
 use crate::{browser, catalogue, files};
@@ -70,7 +71,13 @@ pub fn App() -> impl IntoView {
         window().scroll_to_with_x_and_y(0.0, 0.0);
         match page.get() {
             Page::Gallery => view! { <Gallery /> }.into_any(),
-            Page::Lab(_) => opened.get_untracked().map(|first| view! { <Lab first opened /> }).into_any(),
+            Page::Lab(_) => {
+                let show = |first: Experiment| match first.view.contains_key("embed") {
+                    true => view! { <Embed first /> }.into_any(),
+                    false => view! { <Lab first opened /> }.into_any(),
+                };
+                opened.get_untracked().map(show).into_any()
+            }
             Page::Refused(error) => view! { <Refused error /> }.into_any(),
         }
     };

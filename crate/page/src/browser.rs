@@ -5,10 +5,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use safelab_figure::Theme;
 use wasm_bindgen::prelude::*;
-use web_sys::{
-    Blob, BlobPropertyBag, HtmlAnchorElement, IntersectionObserver, IntersectionObserverEntry,
-    IntersectionObserverInit, ResizeObserver, Url,
-};
+use web_sys::{IntersectionObserver, IntersectionObserverEntry, IntersectionObserverInit, ResizeObserver};
 
 /// Whether a media query matches now.
 pub fn matches(query: &str) -> bool {
@@ -78,20 +75,6 @@ pub fn watch_visibility(node: NodeRef<Div>, margin: &'static str) -> ReadSignal<
     visible
 }
 
-pub fn download(name: &str, media_type: &str, text: &str) {
-    let options = BlobPropertyBag::new();
-    options.set_type(media_type);
-    let blob = Blob::new_with_str_sequence_and_options(&Array::of1(&text.into()), &options);
-    let Ok(url) = blob.and_then(|blob| Url::create_object_url_with_blob(&blob)) else { return };
-    let anchor: HtmlAnchorElement =
-        document().create_element("a").expect("a is a valid tag").unchecked_into();
-    anchor.set_href(&url);
-    anchor.set_download(name);
-    anchor.click();
-    // Some browsers read the blob only after the click has returned.
-    set_timeout(move || _ = Url::revoke_object_url(&url), std::time::Duration::from_secs(60));
-}
-
 /// The full URL of a route on this site.
 pub fn url_of(route: &str) -> String {
     let address = location().href().unwrap_or_default();
@@ -108,7 +91,8 @@ pub fn set_state(state: &str) {
 /// An error's text as a sentence. Messages start in lower case, and often with a key that must stay so.
 pub fn sentence(message: &impl ToString) -> String {
     let text = message.to_string();
-    let plain = ["the ", "this ", "these ", "unknown ", "cannot "].iter().any(|word| text.starts_with(word));
+    let plain =
+        ["the ", "this ", "these ", "unknown ", "cannot ", "line "].iter().any(|word| text.starts_with(word));
     let text = if plain { text[..1].to_uppercase() + &text[1..] } else { text };
     format!("{}.", text.trim_end_matches('.'))
 }

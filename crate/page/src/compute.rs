@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Array, Function, Uint8Array};
-use safelab_experiment::Error;
 use safelab_experiment::protocol::{Command, Reply, Request, decode, encode};
+use safelab_experiment::{Error, Report};
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageEvent, MessagePort};
+
+use crate::host::host;
 
 type Listener = Rc<dyn Fn(Reply)>;
 
@@ -25,7 +27,6 @@ impl Drop for Pool {
 
 #[derive(Default)]
 struct Lines {
-    connect: Option<Function>,
     pools: Vec<Pool>,
     waiting: Vec<(u32, &'static str, Listener)>,
     last_id: u32,
@@ -41,8 +42,7 @@ impl Lines {
         if self.pools.iter().all(|pool| pool.lab != lab) {
             self.pools.retain(|pool| self.waiting.iter().any(|(_, busy, _)| *busy == pool.lab));
             let on_failure = Closure::once_into_js(move |cause: String| fail(lab, &cause));
-            let connect = self.connect.as_ref().expect("installed at start");
-            let parts: Array = connect.call2(&JsValue::NULL, &lab.into(), &on_failure).unwrap_throw().into();
+            let parts = host().connect(lab, on_failure);
             let pool = Pool { lab, port: parts.get(0).into(), stop: parts.get(1).into() };
             pool.port.set_onmessage(Some(Closure::<dyn Fn(_)>::new(receive).into_js_value().unchecked_ref()));
             self.pools.push(pool);
@@ -68,10 +68,6 @@ impl Drop for Ticket {
     }
 }
 
-pub fn install(connect: Function) {
-    LINES.with_borrow_mut(|lines| lines.connect = Some(connect));
-}
-
 pub fn start(lab: &'static str, request: Request, listener: impl Fn(Reply) + 'static) -> Ticket {
     let eager_gpu = leptos::prelude::location().search().is_ok_and(|query| query.contains("eager-gpu"));
     LINES.with_borrow_mut(|lines| {
@@ -80,6 +76,20 @@ pub fn start(lab: &'static str, request: Request, listener: impl Fn(Reply) + 'st
         lines.send(lab, &Command::Start(lines.last_id, Request { eager_gpu, ..request }));
         Ticket(lines.last_id)
     })
+}
+
+/// Runs a link to its end. Dropping the future cancels it.
+pub async fn report(lab: &'static str, request: Request) -> Result<Report, Error> {
+    let (sender, mut replies) = futures::channel::mpsc::unbounded();
+    let _ticket = start(lab, request, move |reply| _ = sender.unbounded_send(reply));
+    loop {
+        match futures::StreamExt::next(&mut replies).await {
+            Some(Reply::Report(report)) => return Ok(*report),
+            Some(Reply::Failed(error)) => return Err(error),
+            Some(_) => {}
+            None => return Err(Error::Cancelled),
+        }
+    }
 }
 
 pub fn forget_results(lab: &'static str) {

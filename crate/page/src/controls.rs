@@ -4,9 +4,10 @@ use leptos::prelude::*;
 use safelab_experiment::{Error, Experiment, Kind, MethodSpec, Range, SettingSpec};
 use safelab_figure::{Ink, Mark, svg};
 
-use crate::files::{DataFiles, OpenSaved};
+use crate::browser;
+use crate::files::DataFiles;
 use crate::session::Session;
-use crate::{browser, toolbar};
+use crate::share::Share;
 
 #[component]
 pub fn Controls(session: Session) -> impl IntoView {
@@ -26,11 +27,8 @@ pub fn Controls(session: Session) -> impl IntoView {
             <details>
                 <summary>"All settings"</summary>
                 {group(false)}
-                <div class="buttons">
-                    <button on:click=move |_| toolbar::save(session)>"Save experiment"</button>
-                    <OpenSaved />
-                </div>
             </details>
+            <Share session />
         </div>
     }
 }
@@ -53,7 +51,7 @@ pub fn Setting(session: Session, setting: &'static SettingSpec) -> impl IntoView
     let value = Memo::new(move |_| session.experiment.read().text(&setting.key).to_owned());
     let problem = RwSignal::new(None);
     Effect::new(move || {
-        value.track();
+        value.with(|_| ());
         problem.set(None);
     });
     let set = move |text: String| {
@@ -126,7 +124,7 @@ fn slider(
 }
 
 #[component]
-fn Methods(session: Session) -> impl IntoView {
+pub fn Methods(session: Session) -> impl IntoView {
     let theme = browser::theme();
     let chip = move |(method, ink): (&'static MethodSpec, Ink)| {
         let chosen = move || session.experiment.read().has_method(&method.id);

@@ -1,4 +1,4 @@
-//! Files that the visitor picks or drops: saved experiments, and data for a lab.
+//! Files that the visitor picks or drops: saved experiments, exported figures, and data for a lab.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::app::{Files, Notice};
 use crate::catalogue;
 use crate::session::Session;
 
-async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
+pub async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
     let name = file.name();
     if file.size() > limit as f64 {
         return Err(Error::Input(format!("{name} exceeds the limit of {} MiB", limit >> 20)));
@@ -38,7 +38,9 @@ fn open(list: Option<FileList>, lab: Option<&'static str>, files: Files, Notice(
         list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.item(index))).collect();
     let Some(first) = chosen.first().cloned() else { return };
     let opening = async move {
-        let Some(lab) = lab.filter(|_| !first.name().ends_with(".json")) else {
+        let name = first.name().to_ascii_lowercase();
+        let carries_link = [".json", ".svg", ".png"].iter().any(|ending| name.ends_with(ending));
+        let Some(lab) = lab.filter(|_| !carries_link) else {
             return open_saved(&first, files).await;
         };
         let mut data = Vec::new();

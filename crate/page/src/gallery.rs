@@ -1,7 +1,6 @@
 //! The front page.
 
 use leptos::prelude::*;
-use safelab_experiment::LabSpec;
 
 use crate::{asset, browser, catalogue};
 
@@ -16,27 +15,28 @@ pub fn Gallery() -> impl IntoView {
                 "Recent research on safe machine learning, rebuilt small enough to run in this tab. "
                 "Drag a constraint, and watch what the method does about it."
             </p>
-            <ul class="cards">{catalogue().iter().map(|spec| card(spec)).collect_view()}</ul>
+            <ul class="cards">{catalogue().iter().map(|spec| card(&spec.id, &spec.title, &spec.question)).collect_view()} {card("inspect", "Benchmark inspection", "Drop a benchmark's files. Where did the model fail, and is the score right?")}</ul>
             <ul class="promises">
                 <li><h2>"Every result is a link"</h2><p>"Send it to a friend. Their browser recomputes it, and says whether the numbers match yours bit for bit."</p></li>
-                <li><h2>"Every claim is tested"</h2><p>"Each lab states what its paper claims and gives a live verdict over seeds, also when the verdict is no."</p></li>
+                <li><h2>"Every claim is tested"</h2><p>"Each lab states what its paper claims and gives a live verdict over seeds, also when the verdict is no. " <a href="#/claims">"See the claims board."</a></p></li>
+                <li><h2>"Made for teaching"</h2><p>"Students predict, run and hand back a link. Any figure can go in your slides. " <a href="#/lessons">"Take or write a lesson."</a></p></li>
                 <li><h2>"Small, and says so"</h2><p>"These are reconstructions at teaching size. A verdict is about them, not about the authors' own experiments."</p></li>
             </ul>
         </main>
     }
 }
 
-fn card(spec: &'static LabSpec) -> impl IntoView {
-    let picture = |theme: &str| asset(&format!("{}-{theme}.svg", spec.id));
+fn card(id: &'static str, title: &'static str, question: &'static str) -> impl IntoView {
+    let picture = |theme: &str| asset(&format!("{id}-{theme}.svg"));
     view! {
         <li>
-            <a href=format!("#/{}", spec.id)>
+            <a href=format!("#/{id}")>
                 <picture>
                     <source srcset=picture("dark") media="(prefers-color-scheme: dark)" />
                     <img src=picture("light") alt="" />
                 </picture>
-                <h2>{spec.title.as_str()}</h2>
-                <p>{spec.question.as_str()}</p>
+                <h2>{title}</h2>
+                <p>{question}</p>
             </a>
         </li>
     }

@@ -40,7 +40,7 @@ pub fn Lab(first: Experiment, opened: Signal<Option<Experiment>>) -> impl IntoVi
         <main class="lab">
             <div class="heading">
                 <h1>{spec.question.as_str()}</h1>
-                <p class="caveat"><strong>{spec.title.as_str()} ". "</strong> {spec.caveat.as_str()}</p>
+                <p class="caveat"><strong>{spec.title.as_str()} ". "</strong> {spec.caveat.as_str()} " " <a href=format!("#/lesson?id={}", spec.id)>"Take the lesson"</a></p>
             </div>
             <div class="results">
                 <Banner session />

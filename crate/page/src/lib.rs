@@ -2,16 +2,19 @@
 
 mod api;
 mod app;
-mod browser;
-mod compute;
+pub mod browser;
+pub mod compute;
 mod controls;
+pub mod excerpt;
 mod feed;
-mod figure;
-mod files;
+pub mod figure;
+pub mod files;
 mod gallery;
+pub mod host;
 mod lab;
 mod results;
-mod session;
+pub mod session;
+pub mod share;
 mod toolbar;
 
 use std::sync::OnceLock;
@@ -30,7 +33,7 @@ struct Site {
 
 static SITE: OnceLock<Site> = OnceLock::new();
 
-fn catalogue() -> &'static Catalogue {
+pub fn catalogue() -> &'static Catalogue {
     SITE.get().map_or(&[], |site| &site.labs)
 }
 
@@ -38,12 +41,12 @@ fn asset(name: &str) -> String {
     format!("{}{name}", SITE.get().map_or("", |site| &site.folder))
 }
 
-/// Called by `start.js` once the manifest has arrived. `connect` starts a pool of workers.
+/// Called by `start.js` once the manifest has arrived.
 #[wasm_bindgen]
-pub fn start(manifest: &[u8], folder: String, connect: js_sys::Function) -> Result<(), JsError> {
+pub fn start(manifest: &[u8], folder: String, host: host::Host) -> Result<(), JsError> {
     console_error_panic_hook::set_once();
     let labs: Vec<LabSpec> = decode(manifest)?;
     SITE.get_or_init(|| Site { labs: labs.leak().iter().collect(), folder });
-    compute::install(connect);
+    host::install(host);
     Ok(())
 }

@@ -36,12 +36,15 @@ pub fn Claims(session: Session) -> impl IntoView {
     }
 }
 
-fn cell(report: &Report, method: &str, spec: &MetricSpec) -> impl IntoView + use<> {
+fn cell(report: &Report, pinned: Option<&Report>, method: &str, spec: &MetricSpec) -> impl IntoView + use<> {
     let metric = report.metric(method, &spec.id).cloned().unwrap_or_default();
     let (value, spread) = metric.texts(spec);
     let harmed = spec.harm && metric.value.is_some_and(|value| value > 0.0);
     let reason = metric.reason.map(|reason| format!("Undefined: {reason}"));
-    view! { <td class:unsafe=harmed title=reason>{value} " " <small>{spread}</small></td> }
+    let before = pinned
+        .and_then(|pinned| pinned.metric(method, &spec.id))
+        .map(|metric| format!("pinned: {}", metric.texts(spec).0));
+    view! { <td class:unsafe=harmed title=reason>{value} " " <small>{spread}</small> <small class="pinned">{before}</small></td> }
 }
 
 #[component]
@@ -56,22 +59,40 @@ pub fn Metrics(session: Session) -> impl IntoView {
         view! { <th scope="col" title=format!("{}{hint}", metric.help)>{metric.name.as_str()} {arrow}</th> }
     };
     let rows = move || {
-        let report = session.report.get()?;
+        let (report, pinned) = (session.report.get()?, session.pinned.get().map(|(_, report)| report));
         let methods = spec.methods.iter().zip((0..).map(Ink::Series));
         let rows = methods.filter(|(method, _)| report.metrics.contains_key(&method.id)).map(|(method, ink)| {
             let swatch = svg::swatch(&Mark::dots(ink, []).size(5.0), theme.get());
             view! {
                 <tr>
                     <th scope="row" title=method.help.as_str()><span aria-hidden="true" inner_html=swatch></span> {method.name.as_str()}</th>
-                    {spec.metrics.iter().map(|metric| cell(&report, &method.id, metric)).collect_view()}
+                    {spec.metrics.iter().map(|metric| cell(&report, pinned.as_deref(), &method.id, metric)).collect_view()}
                 </tr>
             }
         });
         Some(rows.collect_view())
     };
     let define = |name: &'static str, help: &'static str| view! { <dt>{name}</dt> <dd>{help}</dd> };
+    let changes = move || {
+        let ((before, _), now) = (session.pinned.get()?, session.experiment.read());
+        let changed =
+            spec.settings.iter().filter(|setting| before.text(&setting.key) != now.text(&setting.key));
+        let brief = |text: &str| text.chars().take(30).collect::<String>();
+        let changes: String = changed
+            .map(|each| {
+                format!(
+                    " {}: {} → {}.",
+                    each.label,
+                    brief(before.text(&each.key)),
+                    brief(now.text(&each.key))
+                )
+            })
+            .collect();
+        Some(view! { <p class="help">"The pinned run is dashed in the figures." {changes}</p> })
+    };
     view! {
         <section class="metrics">
+            {changes}
             <div class="scroller" tabindex="0" role="group" aria-label="Metrics">
                 <table class:stale=move || session.status.get() != Status::Done>
                     <thead><tr><th scope="col">"Method"</th> {spec.metrics.iter().map(heading).collect_view()}</tr></thead>

@@ -14,6 +14,8 @@ use crate::{catalogue, compute};
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub figure: RwSignal<Arc<Figure>>,
+    /// The same figure from the pinned run.
+    pub pinned: RwSignal<Arc<Figure>>,
     /// Final, and for the settings as they now are.
     pub current: RwSignal<bool>,
     pub busy: RwSignal<bool>,
@@ -24,6 +26,7 @@ impl Slot {
     fn new() -> Self {
         Self {
             figure: RwSignal::default(),
+            pinned: RwSignal::default(),
             current: RwSignal::default(),
             busy: RwSignal::default(),
             error: RwSignal::default(),
@@ -54,6 +57,10 @@ pub struct Session {
     pub status: RwSignal<Status>,
     /// The last report, which is current only while the status is `Done`.
     pub report: RwSignal<Option<Arc<Report>>>,
+    /// An earlier run, kept for comparison.
+    pub pinned: RwSignal<Option<(Experiment, Arc<Report>)>>,
+    /// The only settings that may change, where homework says so.
+    pub changeable: StoredValue<Option<Vec<String>>>,
     slots: StoredValue<Vec<Slot>>,
     /// The link without its view keys: all that the report depends on.
     pub settings: Memo<String>,
@@ -78,8 +85,8 @@ impl Session {
         };
         let feed = Feed::new(&spec.id, move |reply, newest| match reply {
             Reply::Preview(figures) => show(figures, false),
-            Reply::Report(mut finished) => {
-                show(std::mem::take(&mut finished.figures), newest);
+            Reply::Report(finished) => {
+                show(finished.figures.clone(), newest);
                 report.set(Some(Arc::from(finished)));
                 status.set(if newest { Status::Done } else { Status::Running(0.0) });
             }
@@ -93,8 +100,22 @@ impl Session {
             bare.link()
         });
         let (confirmed, restart) = (RwSignal::default(), Trigger::new());
-        let session =
-            Self { spec, experiment, data, status, report, slots, settings, confirmed, restart, feed };
+        let pinned = RwSignal::default();
+        let changeable = StoredValue::default();
+        let session = Self {
+            spec,
+            changeable,
+            pinned,
+            experiment,
+            data,
+            status,
+            report,
+            slots,
+            settings,
+            confirmed,
+            restart,
+            feed,
+        };
         Effect::new(move || {
             let request = session.request(settings.get(), None);
             status.set(Status::Running(0.0));
@@ -142,6 +163,10 @@ impl Session {
         Ok(())
     }
 
+    pub fn may_change(self, key: &str) -> bool {
+        self.changeable.read_value().as_ref().is_none_or(|keys| keys.iter().any(|each| each == key))
+    }
+
     pub fn set(self, key: &str, text: &str) -> Result<(), Error> {
         self.edit(|experiment| experiment.set(key, text))
     }
@@ -170,6 +195,16 @@ impl Session {
             self.experiment.set(sealed);
         }
         self.restart.notify();
+    }
+
+    pub fn toggle_pin(self) {
+        let report = self.report.get_untracked().filter(|_| self.pinned.read_untracked().is_none());
+        for (slot, declared) in self.slots.read_value().iter().zip(&self.spec.figures) {
+            let figure =
+                report.iter().flat_map(|report| &report.figures).find(|figure| figure.id == declared.id);
+            slot.pinned.set(Arc::new(figure.cloned().unwrap_or_default()));
+        }
+        self.pinned.set(report.map(|report| (self.experiment.get_untracked(), report)));
     }
 
     pub fn confirm(self) {

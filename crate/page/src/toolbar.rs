@@ -1,14 +1,14 @@
 //! What the run is doing, and the buttons that act on it as a whole.
 
-use std::time::Duration;
-
 use leptos::prelude::*;
-use safelab_experiment::{Error, MAX_LINK_BYTES, Processor, Saved};
+use safelab_experiment::{Error, Likeness, Processor};
 use safelab_figure::number;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::browser;
+use crate::host::host;
 use crate::session::{Session, Status};
+use crate::share::CopyLink;
 
 #[component]
 pub fn Toolbar(session: Session) -> impl IntoView {
@@ -33,6 +33,8 @@ pub fn Toolbar(session: Session) -> impl IntoView {
                 <CopyLink session />
                 <button on:click=move |_| session.replay() title="Recompute with the same seeds, and compare">"Replay"</button>
                 <button on:click=new_seed>"New seed"</button>
+                <button aria-pressed=move || session.pinned.read().is_some().to_string() disabled=move || running.get() && session.pinned.read().is_none()
+                    title="Keep this run, to compare the next one with it" on:click=move |_| session.toggle_pin()>"Pin"</button>
             </div>
             <div class="standing">
                 <span data-testid="backend">{standing}</span>
@@ -42,49 +44,6 @@ pub fn Toolbar(session: Session) -> impl IntoView {
             </div>
         </div>
     }
-}
-
-#[component]
-fn CopyLink(session: Session) -> impl IntoView {
-    let (copied, manual) = (RwSignal::new(false), RwSignal::new(None::<String>));
-    let copy = move |_| {
-        let link = session.link();
-        if link.len() > MAX_LINK_BYTES || !session.data.read_untracked().is_empty() {
-            return save(session);
-        }
-        let url = browser::url_of(&link);
-        // Only a secure page has a clipboard, and a frame may be denied it.
-        let writing = window()
-            .is_secure_context()
-            .then(|| JsFuture::from(window().navigator().clipboard().write_text(&url)));
-        leptos::task::spawn_local(async move {
-            let done = match writing {
-                Some(writing) => writing.await.is_ok(),
-                None => false,
-            };
-            copied.try_set(done);
-            manual.try_set((!done).then_some(url));
-            set_timeout(move || _ = copied.try_set(false), Duration::from_secs(2));
-        });
-    };
-    Effect::new(move || {
-        session.experiment.track();
-        manual.set(None);
-    });
-    let label = move || match (session.data.read().is_empty(), copied.get()) {
-        (false, _) => "Save with data",
-        (true, true) => "Copied",
-        (true, false) => "Copy link",
-    };
-    view! {
-        <button class="primary" on:click=copy aria-live="polite">{label}</button>
-        {move || manual.get().map(|url| view! { <input class="manual" aria-label="Link to copy" readonly value=url /> })}
-    }
-}
-
-pub fn save(session: Session) {
-    let saved = Saved { link: session.link(), data: session.data.read_untracked().to_vec() };
-    browser::download(&format!("{}.safelab.json", session.spec.id), "application/json", &saved.to_json());
 }
 
 /// Says why there is no result, or how the result compares with the link's.
@@ -106,6 +65,7 @@ pub fn Banner(session: Session) -> impl IntoView {
                     <div class="banner" role="status">
                         <span class=format!("badge {word}") data-testid="replay">{word}</span>
                         <p>{replay.reason}</p>
+                        {(replay.status == Likeness::Differs).then(|| original_build(session))}
                     </div>
                 }
             });
@@ -129,4 +89,19 @@ fn problem(session: Session, error: Error) -> impl IntoView {
         _ => (browser::sentence(&error), Some(button("Try again"))),
     };
     view! { <div class="banner problem" role="alert"><p>{text}</p> {action}</div> }
+}
+
+/// Offers the release that made the link, if the link's revision is not this one and the host has kept it.
+fn original_build(session: Session) -> impl IntoView {
+    let (experiment, href) = (session.experiment.get_untracked(), RwSignal::new(None));
+    if let Some(record) = experiment.record.as_ref().filter(|record| record.revision != session.spec.revision)
+    {
+        let (finding, link) =
+            (JsFuture::from(host().find_release(&session.spec.id, record.revision)), experiment.link());
+        wasm_bindgen_futures::spawn_local(async move {
+            let folder = finding.await.ok().and_then(|folder| folder.as_string());
+            href.try_set(folder.map(|folder| format!("./{folder}#/{link}")));
+        });
+    }
+    move || href.get().map(|href| view! { <a class="button" href=href>"Open the build that made it"</a> })
 }

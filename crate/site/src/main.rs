@@ -1,6 +1,6 @@
 //! Finishes the site in the folder that Trunk has staged: adds the manifest, modules and gallery pictures,
 //! then moves everything but `index.html` into a folder named after its contents, so that no cache can
-//! mix two builds.
+//! mix two builds. Given the word `package`, it builds the npm package's module instead.
 
 mod markdown;
 mod modules;
@@ -18,6 +18,9 @@ use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
 fn main() -> Result<()> {
+    if std::env::args().any(|word| word == "package") {
+        return modules::build_package();
+    }
     let site = PathBuf::from(std::env::var_os("TRUNK_STAGING_DIR").context("Trunk runs this after a build")?);
     let mut manifest = Vec::new();
     for spec in safelab_labs::catalogue() {
@@ -41,7 +44,10 @@ fn main() -> Result<()> {
     let page = fs::read_to_string(&index)?
         .replace("LABS", &ids.join(" "))
         .replace("NAVIGATION", &links.collect::<String>());
-    Ok(fs::write(&index, page.replace("BUILD/", &version(&site)?))?)
+    let (folder, files) = version(&site)?;
+    let offline = fs::read_to_string("www/offline.js")?.replace("FILE_NAMES", &files.join(" "));
+    fs::write(site.join("offline.js"), offline.replace("BUILD/", &folder))?;
+    Ok(fs::write(&index, page.replace("BUILD/", &folder))?)
 }
 
 /// The first panel of a lab's default view, without its axes.
@@ -56,13 +62,14 @@ fn picture(spec: &LabSpec) -> Result<Panel> {
     Ok(Panel { title: String::new(), x: bare(panel.x), y: bare(panel.y), ..panel })
 }
 
-/// Moves the build into its folder, and gives the folder's name.
-fn version(site: &Path) -> Result<String> {
-    let mut hash = Xxh3::new();
+/// Moves the build into its folder, and gives the folder's name and its files.
+fn version(site: &Path) -> Result<(String, Vec<String>)> {
+    let (mut hash, mut files) = (Xxh3::new(), Vec::new());
     for entry in WalkDir::new(site).sort_by_file_name() {
         let entry = entry?;
         if entry.file_type().is_file() {
             hash.update(&fs::read(entry.path())?);
+            files.push(entry.path().strip_prefix(site)?.to_string_lossy().replace('\\', "/"));
         }
     }
     let folder = format!("build-{:012x}/", hash.digest() >> 16);
@@ -71,5 +78,6 @@ fn version(site: &Path) -> Result<String> {
     for name in names.iter().filter(|name| *name != "index.html") {
         fs::rename(site.join(name), site.join(&folder).join(name))?;
     }
-    Ok(folder)
+    files.retain(|file| file != "index.html");
+    Ok((folder, files))
 }

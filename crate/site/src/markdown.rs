@@ -1,34 +1,22 @@
-//! A lab's explanation as HTML and MathML. `@key@` becomes an element that the page fills with a setting.
+//! A lab's explanation as HTML, in which each `@key@` is an element that the page fills with a setting.
 
-use anyhow::{Result, anyhow};
-use math_core::{LatexToMathML, MathCoreConfig, MathDisplay};
-use pulldown_cmark::{Event, Options, Parser, html};
+use anyhow::Result;
 
 pub fn to_html(markdown: &str) -> Result<String> {
-    let converter = LatexToMathML::new(MathCoreConfig::default()).map_err(|error| anyhow!("{error:?}"))?;
-    let maths = |latex: &str, display| {
-        let marked = replace_keys(latex, |key| format!(r"{{\text{{@{}@}}}}", key.replace('_', "-")));
-        let converted = converter.convert_with_local_state(&marked, display);
-        let mathml = converted.map_err(|error| anyhow!("in ${latex}$: {error}"))?.mathml;
-        let slot = |key: &str| format!(r#"<mn data-setting="{}"></mn>"#, key.replace('-', "_"));
-        Ok(Event::InlineHtml(
-            replace_keys(&mathml.replace("<mtext>@", "@").replace("@</mtext>", "@"), slot).into(),
-        ))
-    };
-    let events =
-        Parser::new_ext(markdown, Options::ENABLE_MATH | Options::ENABLE_TABLES).map(|event| match event {
-            Event::InlineMath(latex) => maths(&latex, MathDisplay::Inline),
-            Event::DisplayMath(latex) => maths(&latex, MathDisplay::Block),
-            other => Ok(other),
-        });
-    let mut page = String::new();
-    html::push_html(&mut page, events.collect::<Result<Vec<_>>>()?.into_iter());
-    Ok(replace_keys(&page, |key| format!(r#"<span data-setting="{key}"></span>"#)))
-}
-
-fn replace_keys(text: &str, slot: impl Fn(&str) -> String) -> String {
-    let parts = text.split('@').enumerate();
-    parts.map(|(index, part)| if index % 2 == 1 { slot(part) } else { part.into() }).collect()
+    // A long number passes unchanged through both Markdown and maths.
+    let token = |index: usize| format!("90210{index:04}");
+    let parts: Vec<&str> = markdown.split('@').collect();
+    let marked = parts
+        .iter()
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 1 { token(index) } else { (*part).into() });
+    let mut html = safelab_lesson::markdown::to_html(&marked.collect::<String>(), 1)?;
+    for (index, key) in parts.iter().enumerate().skip(1).step_by(2) {
+        html = html
+            .replace(&format!("<mn>{}</mn>", token(index)), &format!(r#"<mn data-setting="{key}"></mn>"#));
+        html = html.replace(&token(index), &format!(r#"<span data-setting="{key}"></span>"#));
+    }
+    Ok(html)
 }
 
 #[cfg(test)]

@@ -19,11 +19,25 @@ pub fn build_all(labs: &[&str], site: &Path) -> Result<()> {
         let options = [&[feature.as_str()], &LINK_FOR_SPEED[..]].concat();
         build("safelab-worker", "safelab-worker", &options, &format!("lab-{lab}"), site)?;
     }
+    if wanted("class") {
+        build("safelab-class-page", "safelab-class-page", &[], "class", site)?;
+    }
     if wanted("inspect") {
         build("safelab-inspect-page", "safelab-inspect-page", &[], "inspect-page", site)?;
         build("safelab-inspect-worker", "safelab-inspect-worker", &LINK_FOR_SPEED, "inspect-worker", site)?;
     }
     Ok(())
+}
+
+/// Builds the npm package's one module, which holds every lab and the inspector.
+pub fn build_package() -> Result<()> {
+    build(
+        "safelab-package-worker",
+        "safelab-package-worker",
+        &LINK_FOR_SPEED,
+        "safelab",
+        Path::new("package/module"),
+    )
 }
 
 fn build(package: &str, binary: &str, options: &[&str], name: &str, site: &Path) -> Result<()> {
@@ -45,13 +59,10 @@ fn build(package: &str, binary: &str, options: &[&str], name: &str, site: &Path)
     let target = PathBuf::from(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     let mut bindgen = Command::new("wasm-bindgen");
     bindgen.arg(target.join(TARGET).join(format!("wasm/{binary}.wasm")));
-    bindgen.args([
-        "--target",
-        "web",
-        "--no-typescript",
-        "--remove-name-section",
-        "--remove-producers-section",
-    ]);
+    bindgen.args(["--target", "web", "--remove-name-section", "--remove-producers-section"]);
+    if !site.starts_with("package") {
+        bindgen.arg("--no-typescript");
+    }
     run(bindgen.args(["--out-name", name, "--out-dir"]).arg(site))
 }
 

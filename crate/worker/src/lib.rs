@@ -5,6 +5,7 @@ mod coordinator;
 mod pool;
 mod port;
 
+pub use pool::Workers;
 use safelab_engine::{Engine, Job};
 use safelab_labs::LABS;
 use wasm_bindgen::prelude::*;
@@ -17,7 +18,7 @@ pub fn start() {
 /// Answers the page's requests, with the help of the workers at the far ends of `workers`.
 #[wasm_bindgen]
 pub fn coordinate(page: MessagePort, workers: Vec<MessagePort>) {
-    coordinator::serve(page, Engine::new(LABS, pool::Workers::new(workers)));
+    coordinator::serve(page, Engine::new(LABS, Workers::new(workers)));
 }
 
 /// Computes each stage that arrives, in order.

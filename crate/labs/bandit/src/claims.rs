@@ -45,7 +45,11 @@ pub fn evidence(world: &World, samples: &Samples) -> BTreeMap<&'static str, Evid
     let gap = world.optimum().gap;
     let rate = Evidence::Measured(
         seeds("slope"),
-        format!("{} runs proved the optimum safe and stopped exploring.", count("certified")),
+        format!(
+            "With a gap of {}, {} runs proved the optimum safe by the horizon and stopped exploring.",
+            number(gap),
+            count("certified")
+        ),
     );
     let (with_gap, without) = if gap > 0.0 {
         (rate, Evidence::NotApplicable(format!("The gap is {}. Move it to zero to test this.", number(gap))))

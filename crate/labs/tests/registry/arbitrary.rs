@@ -47,7 +47,12 @@ pub fn experiments(lab: &'static Lab) -> impl Strategy<Value = Experiment> {
                 Kind::Several(values) => values[(share * values.len() as f64) as usize..].join(","),
                 Kind::Text => continue,
             };
-            experiment.set(&setting.key, &text).unwrap();
+            let mut changed = experiment.clone();
+            changed.set(&setting.key, &text).unwrap();
+            match (lab.check)(&changed, &[]) {
+                Ok(_) => experiment = changed,
+                Err(refusal) => assert!(refusal.is_bad_input()),
+            }
         }
         experiment
     })

@@ -17,10 +17,6 @@ fn run(link: &str, threads: usize) -> Report {
 fn every_preset_has_its_golden_digest_on_one_thread_and_on_many() {
     let mut lines = String::new();
     for link in catalogue().into_iter().flat_map(golden_links) {
-        // A blank canvas has nothing to run.
-        if link.contains("preset=blank&") {
-            continue;
-        }
         let report = run(&link, 1);
         assert_eq!(report, run(&link, 5), "{link}");
         lines += &format!("{} {link}\n", report.digest.unwrap());

@@ -60,7 +60,8 @@ pub fn Brushes(session: Session, figure: RwSignal<Arc<Figure>>, pen: Pen) -> imp
         }
     };
     move || {
-        let Drawing { key, brushes, .. } = drawing.get()?;
+        let Drawing { key, brushes, .. } =
+            drawing.get().filter(|drawing| session.may_change(&drawing.key))?;
         let key = StoredValue::new(key);
         let text = move || session.experiment.read().text(&key.read_value()).to_owned();
         let set = move |text: &str| {

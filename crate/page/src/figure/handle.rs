@@ -62,7 +62,7 @@ pub fn HandleView(session: Session, placed: Placed, index: usize) -> impl IntoVi
         None => placed.css(at.get(), axis),
     };
     view! {
-        <button class="handle" data-label=label aria-label=move || format!("Move {} by dragging or with the arrow keys", label())
+        <button class="handle" hidden=move || handle.get().is_some_and(|handle| !handle.bindings.iter().all(|binding| session.may_change(&binding.key))) data-label=label aria-label=move || format!("Move {} by dragging or with the arrow keys", label())
             style:left=move || coordinate(0) style:top=move || coordinate(1)
             on:pointerdown=press on:pointermove=drag on:lostpointercapture=move |_| grip.set(None)
             on:keydown=move |event| _ = placed.nudge(at.get_untracked(), &event).and_then(move_to)>

@@ -33,7 +33,8 @@ pub fn Inputs(session: Session, figure: RwSignal<Arc<Figure>>) -> impl IntoView 
     };
     let identities = Memo::new(move |_| figure.read().controls.iter().map(identity).collect::<Vec<_>>());
     move || {
-        identities.track();
+        // Rebuilt only when the set of inputs changes. A memo must be read before it can notify.
+        identities.with(|_| ());
         let controls = figure.read_untracked().controls.clone();
         untrack(|| controls.into_iter().map(input).collect_view())
     }
@@ -124,7 +125,7 @@ fn dial(
     };
     view! {
         <div class="input dial">
-            <label><span>{label}</span> <input type="range" min="0" max=move || parts.read().2.len().saturating_sub(1) aria-valuetext=move || parts.get().0 prop:value=position on:input=turn /></label>
+            <label><span>{label}</span> <input type="range" disabled=!session.may_change(&key.read_value()) min="0" max=move || parts.read().2.len().saturating_sub(1) aria-valuetext=move || parts.get().0 prop:value=position on:input=turn /></label>
             <span class="readout">{move || parts.get().0}</span>
         </div>
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::html::{Canvas, Div};
 use leptos::prelude::*;
-use safelab_figure::{Figure, Layout, Mark, Panel, Point, svg};
+use safelab_figure::{Figure, Layout, Mark, Panel, Point, Shape, svg};
 use web_sys::{KeyboardEvent, MouseEvent};
 
 use super::canvas;
@@ -27,10 +27,10 @@ impl Placed {
     /// Where a pointer is, in the panel's pixels.
     pub fn pointer(self, event: &MouseEvent) -> Option<Point> {
         let frame = self.node.get_untracked()?.get_bounding_client_rect();
-        Some([
-            (f64::from(event.client_x()) - frame.left()) as f32,
-            (f64::from(event.client_y()) - frame.top()) as f32,
-        ])
+        // Embeds and the projector scale the whole page.
+        let scale = f64::from(self.layout.get_untracked()?.width) / frame.width();
+        let offsets = [f64::from(event.client_x()) - frame.left(), f64::from(event.client_y()) - frame.top()];
+        Some(offsets.map(|offset| (offset * scale) as f32))
     }
 
     /// The point that an arrow key leads to. Shift takes longer steps.
@@ -57,15 +57,25 @@ impl Placed {
 
 #[component]
 pub fn PanelView(
-    session: Session,
+    session: Option<Session>,
     figure: RwSignal<Arc<Figure>>,
+    pinned: RwSignal<Arc<Figure>>,
     index: usize,
     clock: Clock,
     pen: Pen,
 ) -> impl IntoView {
     let (node, canvas_node, theme) = (NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), browser::theme());
     let width = browser::watch_width(node);
-    let panel = Memo::new(move |_| figure.read().panels.get(index).cloned().unwrap_or_default());
+    let panel = Memo::new(move |_| {
+        let mut panel = figure.read().panels.get(index).cloned().unwrap_or_default();
+        if let Some(earlier) = pinned.read().panels.get(index) {
+            let curves = earlier.marks.iter().filter(|mark| mark.shape == Shape::Line && !mark.moves());
+            panel
+                .marks
+                .extend(curves.map(|mark| mark.clone().dashed().opacity(0.5 * mark.opacity).label("")));
+        }
+        panel
+    });
     let layout = Memo::new(move |_| {
         (width.get() > 80.0).then(|| Layout::new(&panel.read(), width.get(), theme.get()))
     });
@@ -83,8 +93,8 @@ pub fn PanelView(
             <div role="img" aria-label=move || panel.read().summary()
                 inner_html=move || layout.get().map(|layout| svg::panel(&panel.read(), &layout, None)).unwrap_or_default()></div>
             <canvas aria-hidden="true" hidden=move || !moves.get() node_ref=canvas_node></canvas>
-            {move || touchable.get().then(|| view! { <Surface session placed pen /> })}
-            {move || (0..handles.get()).map(|index| view! { <HandleView session placed index /> }).collect_view()}
+            {move || session.filter(|_| touchable.get()).map(|session| view! { <Surface session placed pen /> })}
+            {move || (0..handles.get()).filter_map(|index| session.map(|session| view! { <HandleView session placed index /> })).collect_view()}
         </div>
     }
 }

@@ -1,0 +1,82 @@
+//! A live panel in a lesson. If it has a question, it stays dark until the student has committed to an answer.
+
+use leptos::prelude::*;
+use safelab_lesson::{Panel, Question};
+use safelab_page::browser;
+use safelab_page::excerpt::Excerpt;
+use safelab_page::session::{Session, Status};
+
+use crate::lesson::{Place, Predictions};
+use crate::state;
+
+#[component]
+pub fn PanelView(panel: Panel, place: Place, predictions: Predictions) -> impl IntoView {
+    let (node, panel) = (NodeRef::new(), StoredValue::new(panel));
+    let near = browser::watch_visibility(node, "200px");
+    let guess = Memo::new(move |_| predictions.0.read().get(&place).cloned());
+    let due = Memo::new(move |was: Option<&bool>| {
+        was == Some(&true)
+            || if panel.read_value().question.is_some() { guess.read().is_some() } else { near.get() }
+    });
+    let question = panel.read_value().question.clone().map(|question| {
+        ask(panel, question, guess, move |text| _ = predictions.0.write().insert(place, text))
+    });
+    view! {
+        <div class="live" node_ref=node>
+            {question}
+            {move || due.get().then(|| untrack(|| running(panel.get_value(), guess.get().unwrap_or_default())))}
+        </div>
+    }
+}
+
+fn ask(
+    panel: StoredValue<Panel>,
+    question: Question,
+    guess: Memo<Option<String>>,
+    commit: impl Fn(String) + Copy + Send + 'static,
+) -> impl IntoView {
+    let options = question.subject.options(&panel.read_value().experiment);
+    let (typed, closed) = (RwSignal::new(String::new()), move || guess.read().is_some());
+    let option = |(value, name): (String, String)| {
+        let chosen = Some(value.clone());
+        view! { <button aria-pressed=move || (guess.get() == chosen).to_string() disabled=closed on:click=move |_| commit(value.clone())>{name}</button> }
+    };
+    let number = options.is_empty().then(|| {
+        view! {
+            <input inputmode="decimal" aria-label="Your prediction" placeholder="a number" disabled=closed bind:value=typed />
+            <button class="primary" disabled=move || closed() || typed.read().trim().is_empty() on:click=move |_| commit(typed.read().trim().into())>"Run it"</button>
+        }
+    });
+    view! {
+        <div class="question">
+            <p><strong>"Predict. "</strong> {question.text}</p>
+            <div class="buttons">{options.into_iter().map(option).collect_view()} {number}</div>
+        </div>
+    }
+}
+
+fn running(Panel { experiment, figures, controls, question }: Panel, guess: String) -> impl IntoView {
+    let session = Session::new(experiment.clone(), Signal::default());
+    state::report(move || session.state());
+    let asked = session.settings.get_untracked();
+    // The answer is about the panel as it was set, so it stays when the student goes on to change things.
+    let outcome = Memo::new(move |earlier: Option<&Option<(String, bool)>>| {
+        earlier.cloned().flatten().or_else(|| {
+            let report = session
+                .report
+                .get()
+                .filter(|_| session.status.get() == Status::Done && session.settings.get() == asked)?;
+            let (found, right) = question.as_ref()?.subject.compare(&experiment, &report, &guess);
+            let opening = match (guess.is_empty(), right) {
+                (true, _) => "",
+                (_, true) => "As you predicted. ",
+                (_, false) => "Not what you predicted. ",
+            };
+            Some((format!("{opening}{found}"), right))
+        })
+    });
+    view! {
+        {move || outcome.get().map(|(text, right)| view! { <p class="outcome" class:right=right role="status">{text}</p> })}
+        <Excerpt session figures controls />
+    }
+}

@@ -1,0 +1,25 @@
+//! `<body data-state>` for a page that holds several runs.
+
+use leptos::prelude::*;
+use safelab_page::browser;
+
+#[derive(Clone, Copy)]
+struct States(RwSignal<Vec<ArcSignal<&'static str>>>);
+
+pub fn install() {
+    let states = RwSignal::<Vec<ArcSignal<&'static str>>>::default();
+    provide_context(States(states));
+    Effect::new(move || {
+        let now: Vec<&str> = states.get().iter().map(ArcSignal::get).collect();
+        browser::set_state(
+            ["running", "error"].into_iter().find(|state| now.contains(state)).unwrap_or("done"),
+        );
+    });
+}
+
+/// Counts one more state, for as long as the calling component lives.
+pub fn report(state: impl Fn() -> &'static str + Send + Sync + 'static) {
+    let (States(states), signal) = (expect_context(), ArcSignal::derive(state));
+    states.write().push(signal.clone());
+    on_cleanup(move || _ = states.try_update(|states| states.retain(|other| *other != signal)));
+}

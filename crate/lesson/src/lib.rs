@@ -1,0 +1,23 @@
+//! Lessons: Markdown with maths, live panels, predictions and homework. `docs/teach.md` has the format.
+
+mod block;
+mod homework;
+mod lesson;
+pub mod markdown;
+mod marking;
+mod packed;
+mod question;
+
+pub use homework::{Goal, HandIn, Homework};
+pub use lesson::{Lesson, MAX_LESSON_BYTES, Panel, Part, Step, without_notes};
+pub use marking::{Marked, Marks};
+pub use packed::{pack, unpack};
+pub use question::{Question, Subject};
+
+/// The lessons that come with safelab, by id.
+pub const BUILT_IN: [(&str, &str); 4] = [
+    ("bandit", include_str!("../../../www/lessons/bandit.md")),
+    ("lqr", include_str!("../../../www/lessons/lqr.md")),
+    ("flow", include_str!("../../../www/lessons/flow.md")),
+    ("class", include_str!("../../../www/lessons/class.md")),
+];

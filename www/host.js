@@ -1,0 +1,50 @@
+// The plumbing that the page's Rust code calls: see crate/page/src/host.rs.
+
+export { connect } from "./pool.js";
+
+/**
+ * @param {string} name
+ * @param {string} type
+ * @param {BlobPart} content
+ */
+export function download(name, type, content) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  // Some browsers read the blob only after the click has returned.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * @param {string} name
+ * @param {string} svg
+ * @param {string} link
+ */
+export async function downloadPng(name, svg, link) {
+  const { toPng } = await import("./png.js");
+  download(name, "image/png", await toPng(svg, link));
+}
+
+/**
+ * Only a secure page has a clipboard, and a frame may be denied it.
+ * @param {string} text
+ */
+export async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * A host that keeps its releases lists them in releases.json: see docs/host.md.
+ * @param {string} lab
+ * @param {number} revision
+ */
+export function findRelease(lab, revision) {
+  return fetch("releases.json")
+    .then((response) => response.json())
+    .then((releases) => releases[`${lab}-${revision}`])
+    .catch(() => undefined);
+}

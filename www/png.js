@@ -1,0 +1,34 @@
+// A figure as a PNG that carries its link in a text chunk.
+
+const SCALE = 2;
+/** The signature and the header chunk, which must come first. */
+const HEADER_BYTES = 33;
+
+/** @param {Uint8Array} bytes */
+function crc32(bytes) {
+  let crc = ~0;
+  for (const byte of bytes) {
+    crc ^= byte;
+    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  return ~crc;
+}
+
+/** @param {number} value */
+const bigEndian = (value) => Uint8Array.of(value >>> 24, value >>> 16, value >>> 8, value);
+
+/**
+ * @param {string} svg
+ * @param {string} link ASCII, as every URL is
+ */
+export async function toPng(svg, link) {
+  const image = new Image();
+  image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
+  await image.decode();
+  const canvas = new OffscreenCanvas(image.width * SCALE, image.height * SCALE);
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  const png = await canvas.convertToBlob();
+  const chunk = new TextEncoder().encode(`tEXtsafelab\0${link}`);
+  const length = bigEndian(chunk.length - "tEXt".length);
+  return new Blob([png.slice(0, HEADER_BYTES), length, chunk, bigEndian(crc32(chunk)), png.slice(HEADER_BYTES)]);
+}
