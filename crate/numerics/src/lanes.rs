@@ -22,6 +22,22 @@ macro_rules! vectorized {
     };
 }
 
+/// A loop over `0..count`, for a constant count of at most 8, written out in full.
+/// Arrays of vectors then stay in registers, also in a build that is optimised for size.
+#[macro_export]
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:expr) => {{
+        const { assert!($count <= 8) };
+        $crate::unrolled!($index in $count => $body; 0 1 2 3 4 5 6 7)
+    }};
+    ($index:ident in $count:expr => $body:expr; $($value:literal)*) => {{
+        $(if const { $value < $count } {
+            let $index: usize = const { $value % $count };
+            $body;
+        })*
+    }};
+}
+
 /// A vector of `f32`.
 #[derive(Clone, Copy, Debug)]
 pub struct Floats<S: Simd>(S::f32s);

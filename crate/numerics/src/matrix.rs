@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use crate::{Floats, MAX_WIDTH, Simd, vectorized};
+use crate::{Floats, MAX_WIDTH, Simd, unrolled, vectorized};
 
 /// With two vectors across, this many rows of sums stay in registers on every instruction set.
 const TILE_ROWS: usize = 4;
@@ -205,7 +205,6 @@ impl<const TRANSPOSED: bool> Product<'_, TRANSPOSED> {
     }
 
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
@@ -216,53 +215,42 @@ impl<const TRANSPOSED: bool> Product<'_, TRANSPOSED> {
         let (width, stride) = (Floats::<S>::WIDTH, result.stride());
         let mut first = [Floats::splat(simd, 0.0); VECTORS];
         if let Some(start) = self.start {
-            for vector in 0..VECTORS {
-                first[vector] = Floats::load(simd, start, column + vector * width);
-            }
+            unrolled!(vector in VECTORS => first[vector] = Floats::load(simd, start, column + vector * width));
         }
         let mut sums = [first; ROWS];
         let terms = self.right.chunks_exact(stride);
         if TRANSPOSED {
             for (left, right) in self.left.padded().chunks_exact(self.left.stride()).zip(terms) {
-                let mut factors = [0.0; ROWS];
-                factors.copy_from_slice(&left[row..][..ROWS]);
+                let (mut factors, left) = ([0.0; ROWS], &left[row..][..ROWS]);
+                unrolled!(offset in ROWS => factors[offset] = left[offset]);
                 accumulate(simd, &mut sums, factors, &right[column..][..VECTORS * width]);
             }
         } else {
             let count = self.left.columns;
             let mut lefts = [&self.left.padded()[..count]; ROWS];
-            for offset in 0..ROWS {
-                lefts[offset] = self.left.row(row + offset);
-            }
+            unrolled!(offset in ROWS => lefts[offset] = self.left.row(row + offset));
             for (term, right) in (0..count).zip(terms) {
                 let mut factors = [0.0; ROWS];
-                for offset in 0..ROWS {
-                    factors[offset] = lefts[offset][term];
-                }
+                unrolled!(offset in ROWS => factors[offset] = lefts[offset][term]);
                 accumulate(simd, &mut sums, factors, &right[column..][..VECTORS * width]);
             }
         }
-        for offset in 0..ROWS {
+        unrolled!(offset in ROWS => {
             let target = &mut result.padded_mut()[(row + offset) * stride + column..][..VECTORS * width];
-            for vector in 0..VECTORS {
-                sums[offset][vector].store(target, vector * width);
-            }
-        }
+            unrolled!(vector in VECTORS => sums[offset][vector].store(target, vector * width));
+        });
     }
 }
 
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
 fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     sums: &mut [[Floats<S>; VECTORS]; ROWS],
     factors: [f32; ROWS],
     right: &[f32],
 ) {
-    for vector in 0..VECTORS {
+    unrolled!(vector in VECTORS => {
         let values = Floats::load(simd, right, vector * Floats::<S>::WIDTH);
-        for row in 0..ROWS {
-            sums[row][vector] += values * factors[row];
-        }
-    }
+        unrolled!(row in ROWS => sums[row][vector] += values * factors[row]);
+    });
 }
