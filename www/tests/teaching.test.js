@@ -48,7 +48,7 @@ test("a lesson is written, taken on a phone, handed back, and marked among 100 l
   const attempt = (kappa) => handIn.replace(/&sum=\w+|&saw=.*/g, "").replace("kappa=1&", `kappa=${kappa}&`);
   const rows = [handIn, handIn.slice(0, -9), ...Array.from({ length: 98 }, (_, index) => attempt(index / 50))];
   const classList = `\uFEFFName,Link\r\n${rows.map((link, index) => `row ${index},"${link}"`).join("\r\n")}`;
-  await lecturer.getByRole("link", { name: "Mark" }).click();
+  await lecturer.getByRole("link", { name: "Mark", exact: true }).click();
   await lecturer.getByLabel("The class's links").fill(classList);
   await lecturer.getByRole("button", { name: "Mark", exact: true }).click();
   assert.equal(await settled(lecturer), "done");

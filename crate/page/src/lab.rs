@@ -45,17 +45,23 @@ pub fn Lab(first: Experiment, opened: Signal<Option<Experiment>>) -> impl IntoVi
             <div class="results">
                 <Banner session />
                 <div class="figures">{cards(0..leading)}</div>
-                <Claims session />
-                <Metrics session />
-                <div class="figures">{cards(leading..spec.figures.len())}</div>
-                <Explanation session />
+                {later(move || view! { <Claims session /> <Metrics session /> }.into_any())}
+                <div class="figures">{later(move || cards(leading..spec.figures.len()).into_any())}</div>
+                {later(move || view! { <Explanation session /> }.into_any())}
             </div>
             <aside aria-label="Experiment">
                 <Toolbar session />
-                <Controls session />
+                {later(move || view! { <Controls session /> }.into_any())}
             </aside>
         </main>
     }
+}
+
+/// Builds a part of the page in a task of its own, so that no one task holds up the page's thread.
+fn later(build: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    let due = RwSignal::new(false);
+    set_timeout(move || _ = due.try_set(true), Duration::ZERO);
+    (move || due.get().then(|| untrack(&build))).into_any()
 }
 
 /// Keeps the address and the experiment in step. A change of settings is a step that Back undoes.

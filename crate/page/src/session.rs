@@ -19,6 +19,8 @@ pub struct Slot {
     /// Final, and for the settings as they now are.
     pub current: RwSignal<bool>,
     pub busy: RwSignal<bool>,
+    /// Whether the figure is in or near the viewport. If not, its previews are not drawn.
+    pub near: RwSignal<bool>,
     pub error: RwSignal<Option<Error>>,
 }
 
@@ -29,12 +31,13 @@ impl Slot {
             pinned: RwSignal::default(),
             current: RwSignal::default(),
             busy: RwSignal::default(),
+            near: RwSignal::default(),
             error: RwSignal::default(),
         }
     }
 
     pub fn show(self, figure: Figure, current: bool) {
-        if **self.figure.read_untracked() != figure {
+        if (current || self.near.get_untracked()) && **self.figure.read_untracked() != figure {
             self.figure.set(Arc::new(figure));
         }
         self.current.set(current);

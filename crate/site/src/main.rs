@@ -29,11 +29,7 @@ fn main() -> Result<()> {
         manifest.push(LabSpec { explanation, ..spec.clone() });
         fs::copy(&spec.source, site.join(format!("{}-source.txt", spec.id)))
             .with_context(|| spec.source.clone())?;
-        let panel = picture(spec)?;
-        for (theme, name) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
-            let image = svg::panel(&panel, &Layout::new(&panel, 340.0, theme), Some(1.0));
-            fs::write(site.join(format!("{}-{name}.svg", spec.id)), image)?;
-        }
+        write_pictures(&site, &spec.id, picture(spec)?)?;
     }
     fs::write(site.join("manifest.bin"), encode(&manifest))?;
     let ids: Vec<&str> = manifest.iter().map(|spec| spec.id.as_str()).collect();
@@ -50,16 +46,25 @@ fn main() -> Result<()> {
     Ok(fs::write(&index, page.replace("BUILD/", &folder))?)
 }
 
-/// The first panel of a lab's default view, without its axes.
+/// The first panel of a lab's default view.
 fn picture(spec: &LabSpec) -> Result<Panel> {
     let first = &spec.figures[0];
     let mut figure = match first.timing {
         Timing::Report => native::report(LABS, &spec.id)?.figures.remove(0),
         _ => native::scene(LABS, &spec.id, &first.id)?,
     };
-    let panel = figure.panels.remove(0);
+    Ok(figure.panels.remove(0))
+}
+
+/// A panel without its axes, in both themes.
+fn write_pictures(site: &Path, id: &str, panel: Panel) -> Result<()> {
     let bare = |axis: Axis| Axis { title: String::new(), names: Vec::new(), ..axis };
-    Ok(Panel { title: String::new(), x: bare(panel.x), y: bare(panel.y), ..panel })
+    let panel = Panel { title: String::new(), x: bare(panel.x), y: bare(panel.y), aspect: 1.0, ..panel };
+    for (theme, name) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
+        let image = svg::panel(&panel, &Layout::new(&panel, 340.0, theme), Some(1.0));
+        fs::write(site.join(format!("{id}-{name}.svg")), image)?;
+    }
+    Ok(())
 }
 
 /// Moves the build into its folder, and gives the folder's name and its files.

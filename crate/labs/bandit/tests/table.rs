@@ -46,10 +46,13 @@ fn presets_have_the_stated_gaps_and_optima() {
     assert!((world("c=0.25").optimum().gap - 0.0074).abs() < 1e-4);
 }
 
+/// A regret and a slope for each preset.
+type Row = [(f64, f64); 5];
+
 /// Mean regret at 2²⁴, and the slope of that mean. A negative regret marks a cell that varies widely
 /// between seeds, and is held only to a factor of two. The reference used 32 seeds; 256 or more for
 /// "sqrt" and "none" on disc-tight and "oplb" on two-ray-gap, where 32 do not settle the figure.
-const TABLE: [(&str, Method, [(f64, f64); 5]); 7] = [
+const TABLE: [(&str, Method, Row); 7] = [
     ("epoch", Method::Epoch, [(1120., 0.39), (132e3, 0.71), (41.1e3, 0.63), (-72., 0.0), (203e3, 0.69)]),
     (
         "sqrt",

@@ -23,8 +23,16 @@ use crate::session::{Session, Slot, Status};
 pub fn FigureCard(session: Session, index: usize) -> impl IntoView {
     let (spec, slot) = (&session.spec.figures[index], session.slot(index));
     let (figure, node) = (slot.figure, NodeRef::new());
+    let near = browser::watch_visibility(node, "200px");
+    Effect::new(move || slot.near.set(near.get()));
     if spec.timing != Timing::Report {
-        request_scene(session, spec, slot, browser::watch_visibility(node, "500px"));
+        // The leading figure does not wait to be found in view.
+        request_scene(
+            session,
+            spec,
+            slot,
+            Signal::derive(move || near.get() || (index == 0 && spec.timing == Timing::Live)),
+        );
     }
     let awaited = move || figure.read().id.is_empty();
     let empty = move || {
@@ -63,8 +71,8 @@ pub fn FigureCard(session: Session, index: usize) -> impl IntoView {
     }
 }
 
-/// Keeps a scene up to date. An extra waits until the run is done and the figure is near the viewport.
-fn request_scene(session: Session, spec: &'static FigureSpec, slot: Slot, near: ReadSignal<bool>) {
+/// Keeps a scene up to date. One that is out of view waits until the run is done, and an extra until both.
+fn request_scene(session: Session, spec: &'static FigureSpec, slot: Slot, near: Signal<bool>) {
     let feed = Feed::new(&session.spec.id, move |reply, newest| match reply {
         Reply::Preview(figures) => figures
             .into_iter()
@@ -76,7 +84,8 @@ fn request_scene(session: Session, spec: &'static FigureSpec, slot: Slot, near: 
     });
     let wanted = Memo::new(move |_| match session.status.get() {
         Status::Failed(Error::Cancelled) => false,
-        status => spec.timing == Timing::Live || (status == Status::Done && near.get()),
+        status if spec.timing == Timing::Live => near.get() || status == Status::Done,
+        status => near.get() && status == Status::Done,
     });
     Effect::new(move || slot.busy.set(feed.busy.get()));
     Effect::new(move || {
