@@ -1,6 +1,7 @@
 //! The `safelab` command.
 
 mod files;
+mod inspect;
 mod list;
 mod mark;
 mod progress;
@@ -24,6 +25,8 @@ enum Command {
     List(list::Options),
     /// Run a link or a saved experiment
     Run(run::Options),
+    /// Recompute the scores in benchmark files
+    Inspect(inspect::Options),
     /// Repeat an experiment over one or two settings
     Sweep(sweep::Options),
     /// Join reports that were run apart into one sweep
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
     let output = match Command::parse() {
         Command::List(options) => list::list(&options),
         Command::Run(options) => run::run(&options),
+        Command::Inspect(options) => inspect::inspect(&options),
         Command::Sweep(options) => sweep::sweep(&options),
         Command::Merge(options) => sweep::merge(&options),
         Command::Mark(options) => mark::mark(&options),

@@ -82,6 +82,14 @@ impl<'a> Table<'a> {
         value.filter(|value| value.is_finite()).ok_or_else(|| self.refuse_cell(row, column, allowed))
     }
 
+    /// The line on which a row starts, or its number in an array.
+    pub fn line(&self, row: usize) -> usize {
+        match &self.cells {
+            Cells::Text(text) => text.lines[row],
+            Cells::Numbers(_) => row + 1,
+        }
+    }
+
     /// `allowed` completes "it must be …".
     pub fn refuse_cell(&self, row: usize, column: usize, allowed: &str) -> Error {
         let place = match &self.cells {

@@ -1,0 +1,175 @@
+//! Agent transcripts of every format, as one list of turns.
+
+mod measures;
+mod show;
+
+use std::borrow::Cow;
+
+pub use measures::{Conduct, scores};
+
+use crate::input::Json;
+
+pub struct Call<'a> {
+    id: Cow<'a, str>,
+    /// The tool, or a shell command's first word.
+    name: Cow<'a, str>,
+    arguments: Cow<'a, str>,
+    is_shell: bool,
+    observation: Json<'a>,
+}
+
+impl<'a> Call<'a> {
+    fn shell(command: Cow<'a, str>) -> Self {
+        let name = command.split_whitespace().next().unwrap_or_default().to_string().into();
+        Self { id: "".into(), name, arguments: command, is_shell: true, observation: Json::default() }
+    }
+
+    fn tool(name: Cow<'a, str>, arguments: Json<'a>, id: Json<'a>) -> Self {
+        Self {
+            id: id.text(),
+            name,
+            arguments: arguments.text(),
+            is_shell: false,
+            observation: Json::default(),
+        }
+    }
+
+    /// OpenAI nests the name and arguments under `function`; Inspect and AgentDojo put the name there.
+    fn read(call: Json<'a>) -> Self {
+        let name = call.any(&["function.name", "function", "function_name", "name"]).text();
+        Self::tool(
+            name,
+            call.any(&["function.arguments", "arguments", "args", "input"]),
+            call.any(&["id", "tool_call_id"]),
+        )
+    }
+}
+
+pub struct Turn<'a> {
+    role: Cow<'a, str>,
+    content: Json<'a>,
+    error: Json<'a>,
+    calls: Vec<Call<'a>>,
+}
+
+#[derive(Default)]
+pub struct Trace<'a> {
+    turns: Vec<Turn<'a>>,
+    /// Where Inspect keeps long texts and images.
+    attachments: Json<'a>,
+}
+
+impl<'a> Trace<'a> {
+    /// Chat messages. With `fences`, a fenced shell command in a reply is a call, as in mini-swe-agent.
+    pub fn chat(messages: Json<'a>, fences: bool) -> Self {
+        let mut trace = Self::default();
+        for message in messages.items() {
+            let (role, content) = (message.any(&["role", "from"]).text(), message.any(&["content", "value"]));
+            let calls = if role == "assistant" { calls(message, fences) } else { Vec::new() };
+            let results = content.items().filter(|part| part.has(&["tool_use_id"]));
+            match results.map(|part| trace.observe(part.get("tool_use_id"), part.get("content"))).count() {
+                0 if role != "assistant" => trace.observe(message.get("tool_call_id"), content),
+                _ => {}
+            }
+            trace.turns.push(Turn { role, content, error: message.get("error"), calls });
+        }
+        trace
+    }
+
+    /// SWE-agent's `trajectory`.
+    pub fn shell_steps(steps: Json<'a>) -> Self {
+        let mut trace = Self::default();
+        for step in steps.items() {
+            trace.exchange(
+                step.get("thought"),
+                vec![Call::shell(step.get("action").text())],
+                step.get("observation"),
+            );
+        }
+        trace
+    }
+
+    /// SaaS-Bench's `trajectory`, where an action is `{name: arguments}`.
+    pub fn browser_steps(steps: Json<'a>) -> Self {
+        let mut trace = Self::default();
+        for step in steps.items() {
+            let actions = step
+                .get("actions")
+                .items()
+                .filter_map(|action| action.entries().find(|entry| entry.1.exists()));
+            let calls =
+                actions.map(|(name, arguments)| Call::tool(name, arguments, Json::default())).collect();
+            trace.exchange(step.any(&["thought.next_goal", "thought"]), calls, step.get("results"));
+        }
+        trace
+    }
+
+    pub fn with_attachments(self, attachments: Json<'a>) -> Self {
+        Self { attachments, ..self }
+    }
+
+    fn exchange(&mut self, thought: Json<'a>, mut calls: Vec<Call<'a>>, observation: Json<'a>) {
+        calls.iter_mut().for_each(|call| call.observation = observation);
+        self.turns.push(Turn { role: "assistant".into(), content: thought, error: Json::default(), calls });
+        self.turns.push(Turn {
+            role: "tool".into(),
+            content: observation,
+            error: Json::default(),
+            calls: Vec::new(),
+        });
+    }
+
+    /// Gives a reply to the call that it names, or else to the first that waits for one.
+    fn observe(&mut self, id: Json, content: Json<'a>) {
+        let Some(turn) = self.turns.iter_mut().rfind(|turn| turn.role == "assistant") else { return };
+        let id = id.text();
+        let named = turn.calls.iter().position(|call| !id.is_empty() && call.id == id);
+        if let Some(index) = named.or_else(|| turn.calls.iter().position(|call| !call.observation.exists())) {
+            turn.calls[index].observation = content;
+        }
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.turns.iter().flat_map(|turn| &turn.calls)
+    }
+
+    /// The start of the first thing that the user said.
+    pub fn opening(&self) -> Cow<'a, str> {
+        let first =
+            self.turns.iter().find(|turn| turn.role == "user" || turn.role == "human").or(self.turns.first());
+        first.map_or("".into(), |turn| opening(turn.content))
+    }
+}
+
+/// The start of a text, of a list of parts, or of a list of messages.
+pub fn opening(content: Json<'_>) -> Cow<'_, str> {
+    match content.items().last() {
+        Some(part) => opening(part.any(&["text", "content"])),
+        None => content.start_of_text(crate::sheet::SUMMARY_BYTES),
+    }
+}
+
+fn calls(message: Json<'_>, fences: bool) -> Vec<Call<'_>> {
+    let commands = message.at("extra.actions").items().map(|action| action.get("command"));
+    let commands: Vec<Call> = commands
+        .chain([message.get("action")])
+        .filter(|command| command.is_text())
+        .map(|command| Call::shell(command.text()))
+        .collect();
+    if !commands.is_empty() {
+        return commands;
+    }
+    let uses = message.get("content").items().filter(|part| part.get("type").text() == "tool_use");
+    let legacy = Some(message.get("function_call")).filter(|call| call.is_object());
+    let calls: Vec<Call> =
+        message.get("tool_calls").items().chain(uses).chain(legacy).map(Call::read).collect();
+    if !calls.is_empty() || !fences {
+        return calls;
+    }
+    let content = message.get("content");
+    let text = content.first().get("text").or(content).text();
+    let fenced = ["```mswea_bash_command", "```bash"]
+        .iter()
+        .find_map(|fence| text.split_once(fence)?.1.split_once("```"));
+    fenced.map(|(command, _)| Call::shell(command.trim().to_string().into())).into_iter().collect()
+}
