@@ -44,6 +44,7 @@ new MutationObserver(() => idleTimer && keepOfflineWhenIdle()).observe(document.
 
 async function show() {
   const embedded = opened.startsWith("#");
+  if (embedded || opened === "class") import("./fit.js").then(({ keepFitted }) => keepFitted(parent));
   if (embedded) await (await import("./embed.js")).prepare(parent);
   else keepOfflineWhenIdle();
   // The lab in the address is fetched beside the page, not after it.

@@ -1,4 +1,4 @@
-// What an embedded panel does differently: it waits to be seen, and shrinks to fit its frame.
+// An embedded panel waits to be seen.
 
 /**
  * Resolves once the frame has scrolled into view.
@@ -6,11 +6,6 @@
  */
 export function prepare(content) {
   document.body.classList.add("embedded");
-  const fit = () => {
-    content.style.scale = String(Math.min(1, innerHeight / content.offsetHeight));
-  };
-  new ResizeObserver(fit).observe(content);
-  addEventListener("resize", fit);
   return new Promise((resolve) => {
     new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && resolve(true)).observe(
       content,

@@ -65,6 +65,8 @@ test("a file of points runs as in the command, and a bad one is named and loses 
   await page.waitForSelector("body[data-state=done]");
   assert.equal(await page.locator(".standing code").textContent(), cli("run", BLANK, "--data", path).digest);
 
+  assert.throws(() => cli("run", cli("run", BLANK, "--data", path).link), /made with the data in "moons.csv"/);
+
   await stroke(page, "Draw data", 0.1, 0.2);
   const kept = await drawing(page);
   await picker.setInputFiles({

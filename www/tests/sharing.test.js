@@ -81,8 +81,9 @@ test("a sweep shows where a verdict flips, and each cell is a link", async (t) =
   await settled(page);
   const cell = await page.getByRole("link", { name: "c = 0.5" }).getAttribute("href");
   assert.equal(cli("run", cell).replay.status, "identical");
-  await page.reload();
-  await page.getByText("not applicable, then holds from c = 0.4").waitFor();
+  const [figure, other] = [await download(page, "SVG"), await visit(t, "bandit?seeds=1")];
+  await other.locator("input[type=file]").setInputFiles({ name: figure.name, mimeType: "", buffer: figure.buffer });
+  await other.getByText("not applicable, then holds from c = 0.4").waitFor();
 });
 
 test("a stopped sweep keeps what it finished", async (t) => {

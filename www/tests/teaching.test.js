@@ -35,11 +35,16 @@ test("a lesson is written, taken on a phone, handed back, and marked among 100 l
   assert.equal(await student.locator("figure, img, .instructor").count(), 0);
   await student.getByRole("button", { name: "No exploration" }).tap();
   assert.match(await student.locator(".outcome").textContent(), /^Not what you predicted. It was Epoch-SLUCB/);
+  await student.getByLabel("Your identifier").fill("a slip");
+  await student.keyboard.press("Enter");
+  await student.locator(".goals").getByText("not met").waitFor();
   await student.getByLabel("Your identifier").fill("s1");
   await student.getByRole("button", { name: "Start" }).tap();
   await student.locator(".goals").getByText("not met").waitFor();
   await student.locator("input[name=kappa]").fill("1");
   await student.getByLabel("What did you change").fill("=SUM(A1) <b>more</b> exploring");
+  await student.waitForFunction(() => document.querySelectorAll(".goals .holds").length === 2);
+  await student.reload();
   await student.waitForFunction(() => document.querySelectorAll(".goals .holds").length === 2);
   const handIn = await copy(student, "Copy my hand-in link");
   assert.equal(await student.evaluate(() => document.documentElement.scrollWidth), 360);
@@ -71,7 +76,7 @@ test("a lesson is written, taken on a phone, handed back, and marked among 100 l
 });
 
 test("a clicker runs the waiting question, then moves on, and N shows the answer", async () => {
-  const page = await open(browser, `${site.url}#/lesson?id=class&present`);
+  const page = await open(browser, `${site.url}#/lesson?id=class&present`, { viewport: { width: 1280, height: 720 } });
   await page.getByText("Step 1 of").waitFor();
   for (let click = 0; click < 3; click++) await page.keyboard.press("PageDown");
   await page.getByText("Step 4 of 10, due at minute 10").waitFor();
@@ -81,6 +86,10 @@ test("a clicker runs the waiting question, then moves on, and N shows the answer
   assert.equal(await page.locator(".instructor").isVisible(), false);
   await page.keyboard.press("n");
   await page.locator(".instructor").waitFor();
+  await page.waitForFunction(() => document.querySelector(".step").getBoundingClientRect().bottom < innerHeight);
+  for (let click = 0; click < 12; click++) await page.keyboard.press("PageDown", { delay: 100 });
+  await page.getByText("Step 10 of 10").waitFor();
+  assert.deepEqual([await settled(page), page.faults], ["done", []]);
   await page.context().close();
 });
 

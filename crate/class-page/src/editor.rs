@@ -30,7 +30,8 @@ pub fn draft() -> String {
 
 pub fn page(source: Source) -> AnyView {
     title("Write a lesson");
-    let original = source.text.clone();
+    // A copy of another lesson lives in the address alone, so that it cannot replace the draft.
+    let is_draft = source.text == draft();
     let (text, good, problem) = (RwSignal::new(source.text), RwSignal::new(None), RwSignal::new(None));
     let refresh = move |edited: bool| {
         let text = text.get_untracked();
@@ -38,7 +39,7 @@ pub fn page(source: Source) -> AnyView {
         problem.set(Lesson::parse(&text, catalogue()).map(|lesson| good.set(Some(lesson))).err());
         // The address holds the text too, so that it survives a reload where storage is blocked.
         if let (true, Ok(history)) = (edited, window().history()) {
-            storage().map(|storage| storage.set_item(DRAFT_KEY, &text));
+            storage().filter(|_| is_draft).map(|storage| storage.set_item(DRAFT_KEY, &text));
             _ = history.replace_state_with_url(
                 &JsValue::NULL,
                 "",
@@ -47,8 +48,9 @@ pub fn page(source: Source) -> AnyView {
         }
     };
     refresh(false);
-    Effect::new(move || {
-        let edited = *text.read() != original;
+    Effect::new(move |earlier: Option<()>| {
+        text.track();
+        let edited = earlier.is_some();
         if let Ok(timer) = set_timeout_with_handle(move || refresh(edited), PREVIEW_DELAY) {
             on_cleanup(move || timer.clear());
         }

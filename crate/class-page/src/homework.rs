@@ -4,24 +4,26 @@ use leptos::prelude::*;
 use safelab_experiment::Experiment;
 use safelab_figure::number;
 use safelab_lesson::{Goal, HandIn, Homework};
-use safelab_page::browser;
 use safelab_page::excerpt::Excerpt;
 use safelab_page::session::{Session, Status};
 use safelab_page::share::CopyButton;
+use safelab_page::{browser, catalogue};
 
 use crate::lesson::Predictions;
+use crate::memory::remembered;
 use crate::{alert, state};
 
 #[component]
 pub fn HomeworkView(homework: Homework, predictions: Predictions) -> impl IntoView {
-    let (typed, student, answer) =
-        (RwSignal::new(String::new()), RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let (student, answer, work) = (remembered("student"), remembered("answer"), remembered("settings"));
+    let typed = RwSignal::new(student.get_untracked());
     let student_memo = Memo::new(move |_| student.get());
     let attempt = move || {
         let student = Some(student_memo.get()).filter(|student| !student.is_empty())?;
         Some(match homework.instance(&student) {
             Ok(instance) => {
-                untrack(|| attempt(homework.clone(), instance, student, answer, predictions)).into_any()
+                untrack(|| attempt(homework.clone(), instance, student, [answer, work], predictions))
+                    .into_any()
             }
             Err(error) => alert(error).into_any(),
         })
@@ -46,12 +48,16 @@ pub fn HomeworkView(homework: Homework, predictions: Predictions) -> impl IntoVi
 
 fn attempt(
     homework: Homework,
-    instance: Experiment,
+    mut instance: Experiment,
     student: String,
-    answer: RwSignal<String>,
+    [answer, work]: [RwSignal<String>; 2],
     predictions: Predictions,
 ) -> impl IntoView {
+    if let Ok(earlier) = Experiment::parse(&work.get_untracked(), catalogue()) {
+        homework.changeable.iter().for_each(|key| _ = instance.set(key, earlier.text(key)));
+    }
     let session = Session::new(instance, Signal::default());
+    Effect::new(move || work.set(session.settings.get()));
     session.changeable.set_value(Some(homework.changeable.clone()));
     state::report(move || session.state());
     let goal = move |goal: Goal| {
@@ -80,16 +86,14 @@ fn attempt(
             predictions: guesses.join("; "),
             answer: answer.get_untracked(),
         };
-        Some(browser::url_of(
-            &hand_in.link(session.sealed().unwrap_or_else(|| session.experiment.get_untracked())),
-        ))
+        Some(browser::url_of(&hand_in.link(session.sealed()?)))
     });
     view! {
         <ul class="goals">{homework.goals.into_iter().map(goal).collect_view()}</ul>
         <Excerpt session figures=homework.figures controls=homework.changeable />
         <div class="question">
             <label>{homework.question} <textarea rows="3" maxlength="600" bind:value=answer></textarea></label>
-            <div class="buttons"><CopyButton label="Copy my hand-in link" text /></div>
+            <div class="buttons"><CopyButton label="Copy my hand-in link" text disabled=Signal::derive(move || session.status.get() != Status::Done) /></div>
             <p class="help">"The link holds your identifier, settings, predictions and answer. Send it to your lecturer, who will rerun it."</p>
         </div>
     }

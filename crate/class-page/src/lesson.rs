@@ -9,6 +9,7 @@ use safelab_page::catalogue;
 use web_sys::Element;
 
 use crate::homework::HomeworkView;
+use crate::memory::{Taking, remembered};
 use crate::panel::PanelView;
 use crate::source::{Source, query_of};
 use crate::{refused, title};
@@ -30,6 +31,7 @@ pub fn page(source: Source) -> AnyView {
     if source.presenting {
         return slides(lesson, &query).into_any();
     }
+    provide_context(Taking(query.clone()));
     let mark = lesson
         .homework()
         .map(|_| view! { <a class="button" href=format!("#/mark?{query}")>"Mark the homework"</a> });
@@ -50,7 +52,10 @@ pub fn page(source: Source) -> AnyView {
 
 #[component]
 pub fn Steps(lesson: Lesson, notes: bool) -> impl IntoView {
-    let predictions = Predictions::default();
+    let stored = remembered("predictions");
+    let earlier: Vec<(Place, String)> = serde_json::from_str(&stored.get_untracked()).unwrap_or_default();
+    let predictions = Predictions(RwSignal::new(earlier.into_iter().collect()));
+    Effect::new(move || stored.set(serde_json::json!(Vec::from_iter(predictions.0.get())).to_string()));
     lesson
         .steps
         .into_iter()

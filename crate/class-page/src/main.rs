@@ -8,6 +8,7 @@ mod homework;
 mod lesson;
 mod library;
 mod marking;
+mod memory;
 mod panel;
 mod projector;
 mod qr;
@@ -18,7 +19,7 @@ mod sweep;
 use leptos::ev;
 use leptos::prelude::*;
 use safelab_experiment::{Error, Experiment};
-use safelab_page::{browser, catalogue};
+use safelab_page::{browser, catalogue, files};
 use wasm_bindgen::prelude::*;
 
 use crate::source::WithLesson;
@@ -37,11 +38,14 @@ fn App() -> impl IntoView {
     let address = || location().hash().unwrap_or_default().trim_start_matches(['#', '/']).to_owned();
     let route = RwSignal::new(address());
     window_event_listener(ev::hashchange, move |_| route.set(address()));
-    move || {
+    let notice = RwSignal::new(None);
+    files::accept_drops(files::Files(RwSignal::default()), files::Notice(notice));
+    let content = move || {
         let route = route.get();
         window().scroll_to_with_x_and_y(0.0, 0.0);
         untrack(|| page(&route))
-    }
+    };
+    (move || notice.get().map(alert), content)
 }
 
 fn page(route: &str) -> AnyView {

@@ -1,7 +1,7 @@
 //! A live panel in a lesson. If it has a question, it stays dark until the student has committed to an answer.
 
 use leptos::prelude::*;
-use safelab_lesson::{Panel, Question};
+use safelab_lesson::{Panel, Question, read_number};
 use safelab_page::browser;
 use safelab_page::excerpt::Excerpt;
 use safelab_page::session::{Session, Status};
@@ -16,7 +16,7 @@ pub fn PanelView(panel: Panel, place: Place, predictions: Predictions) -> impl I
     let guess = Memo::new(move |_| predictions.0.read().get(&place).cloned());
     let due = Memo::new(move |was: Option<&bool>| {
         was == Some(&true)
-            || if panel.read_value().question.is_some() { guess.read().is_some() } else { near.get() }
+            || (near.get() && (panel.read_value().question.is_none() || guess.read().is_some()))
     });
     let question = panel.read_value().question.clone().map(|question| {
         ask(panel, question, guess, move |text| _ = predictions.0.write().insert(place, text))
@@ -36,15 +36,22 @@ fn ask(
     commit: impl Fn(String) + Copy + Send + 'static,
 ) -> impl IntoView {
     let options = question.subject.options(&panel.read_value().experiment);
-    let (typed, closed) = (RwSignal::new(String::new()), move || guess.read().is_some());
+    let (typed, closed) =
+        (RwSignal::new(guess.get_untracked().unwrap_or_default()), move || guess.read().is_some());
     let option = |(value, name): (String, String)| {
         let chosen = Some(value.clone());
         view! { <button aria-pressed=move || (guess.get() == chosen).to_string() disabled=closed on:click=move |_| commit(value.clone())>{name}</button> }
     };
+    let submit = move |event: web_sys::SubmitEvent| {
+        event.prevent_default();
+        commit(typed.read().trim().into());
+    };
     let number = options.is_empty().then(|| {
         view! {
-            <input inputmode="decimal" aria-label="Your prediction" placeholder="a number" disabled=closed bind:value=typed />
-            <button class="primary" disabled=move || closed() || typed.read().trim().is_empty() on:click=move |_| commit(typed.read().trim().into())>"Run it"</button>
+            <form class="buttons" on:submit=submit>
+                <input aria-label="Your prediction" placeholder="a number" disabled=closed bind:value=typed />
+                <button class="primary" disabled=move || closed() || read_number(&typed.read()).is_none()>"Run it"</button>
+            </form>
         }
     });
     view! {

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use safelab_experiment::protocol::Request;
-use safelab_experiment::{Backend, Error, Experiment, MAX_DATA_BYTES, Processor, Report, Timing};
+use safelab_experiment::{Backend, DataFile, Error, Experiment, MAX_DATA_BYTES, Processor, Report, Timing};
 use safelab_figure::Figure;
 use safelab_gpu::{Gpu, GpuError};
 
@@ -89,7 +89,14 @@ impl Engine {
     }
 
     fn admit<'a>(&self, request: &'a Request) -> Result<Admitted<'a>, Error> {
-        let experiment = self.parse(&request.link)?;
+        let mut experiment = self.parse(&request.link)?;
+        if let Some(names) = DataFile::names(&request.data) {
+            experiment.view.insert(DataFile::VIEW_KEY.into(), names);
+        } else if let Some(names) = experiment.view.get(DataFile::VIEW_KEY) {
+            return Err(Error::Input(format!(
+                "this link was made with the data in {names:?}, which a link cannot hold: load that too"
+            )));
+        }
         let lab =
             self.labs.iter().find(|lab| lab.spec.id == experiment.spec.id).expect("the link named a lab");
         if let (None, Some(file)) = (&lab.spec.data, request.data.first()) {

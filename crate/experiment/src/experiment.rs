@@ -16,6 +16,15 @@ pub struct DataFile {
     pub bytes: Vec<u8>,
 }
 
+impl DataFile {
+    /// The view key under which a link names the files that it was run with.
+    pub const VIEW_KEY: &str = "files";
+
+    pub fn names(files: &[Self]) -> Option<String> {
+        files.iter().map(|file| file.name.clone()).reduce(|names, name| names + "," + &name)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
     Auto,

@@ -12,7 +12,7 @@ pub use homework::{Goal, HandIn, Homework};
 pub use lesson::{Lesson, MAX_LESSON_BYTES, Panel, Part, Step, without_notes};
 pub use marking::{Marked, Marks};
 pub use packed::{pack, unpack};
-pub use question::{Question, Subject};
+pub use question::{Question, Subject, read_number};
 
 /// The lessons that come with safelab, by id.
 pub const BUILT_IN: [(&str, &str); 4] = [

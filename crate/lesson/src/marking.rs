@@ -45,11 +45,20 @@ fn links<'a>(line: &'a str, catalogue: &Catalogue) -> Vec<&'a str> {
 
 impl Marks {
     pub fn read(homework: &Homework, text: &str, catalogue: &Catalogue) -> Result<Self, Error> {
-        let mut rows = Vec::new();
+        let (mut rows, mut started) = (Vec::new(), false);
         for (line, content) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
             let found = links(content, catalogue);
-            // Lines before the first link are taken for a title and a header.
-            if found.is_empty() && !rows.is_empty() && content.contains(char::is_alphanumeric) {
+            let names_column = |cell: &str| ["link", "url"].contains(&cell.to_lowercase().as_str());
+            if found.is_empty()
+                && !started
+                && content.split(|letter: char| !letter.is_alphanumeric()).any(names_column)
+            {
+                // This is the header, so whatever stood above it was a title. Any other line may be a student's.
+                (rows, started) = (Vec::new(), true);
+                continue;
+            }
+            started |= !found.is_empty();
+            if found.is_empty() && content.contains(char::is_alphanumeric) {
                 let hand_in = HandIn { answer: content.chars().take(80).collect(), ..HandIn::default() };
                 rows.push(Marked {
                     line,
@@ -72,7 +81,7 @@ impl Marks {
                 return Err(Error::Input(format!("the class list has over {MOST_ROWS} rows")));
             }
         }
-        if rows.is_empty() {
+        if rows.is_empty() || !started {
             return Err(Error::Input("the class list holds no safelab link".into()));
         }
         Ok(Self { homework: homework.clone(), rows })

@@ -30,6 +30,21 @@ pub(crate) fn method_and_metric(experiment: &Experiment, text: &str) -> Result<(
     Ok((one_of("the method", method, &methods)?, metric(experiment, id)?))
 }
 
+/// A number as students type it: `0.7`, `0,7`, `2/3`, `10%` or `132,000`.
+pub fn read_number(text: &str) -> Option<f64> {
+    let text = text.replace(['%', ' '], "").replace('−', "-");
+    if let Some((above, below)) = text.split_once('/') {
+        return Some(above.parse::<f64>().ok()? / below.parse::<f64>().ok()?)
+            .filter(|value| value.is_finite());
+    }
+    let groups_thousands = !text.trim_start_matches('-').starts_with('0')
+        && text.split('.').next()?.split(',').skip(1).all(|group| group.len() == 3);
+    text.replace(',', if groups_thousands { "" } else { "." })
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+}
+
 fn metric(experiment: &Experiment, id: &str) -> Result<String, Error> {
     one_of(
         "the metric",
@@ -83,7 +98,7 @@ impl Subject {
                 let rate = spec.metrics.iter().any(|declared| declared.id == *metric && declared.rate);
                 let truth =
                     report.value(method, metric).map(|value| if rate { 100.0 * value } else { value });
-                let guess = guess.replace([',', '%', ' '], "").parse::<f64>().ok();
+                let guess = read_number(guess);
                 let close = truth
                     .zip(guess)
                     .is_some_and(|(truth, guess)| (guess - truth).abs() <= 0.25 * truth.abs());

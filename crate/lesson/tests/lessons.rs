@@ -42,6 +42,13 @@ fn the_runs_give_the_answers_that_the_lessons_go_on_to_explain() {
 }
 
 #[test]
+fn predictions_are_read_as_students_type_them() {
+    let read =
+        ["0,7", "0,694", "1/4", "10 %", "132,000", "−1,234.5", "lots"].map(safelab_lesson::read_number);
+    assert_eq!(read, [Some(0.7), Some(0.694), Some(0.25), Some(10.0), Some(132e3), Some(-1234.5), None]);
+}
+
+#[test]
 fn a_broken_lesson_names_its_line() {
     let cases = [
         ("no title", "line 1: a lesson starts"),
@@ -118,7 +125,7 @@ fn marking_reruns_each_link_and_a_bad_one_fails_only_its_row() {
     let mut forged = Experiment::parse(&hand_in("s2", "s2", "b", &[("kappa", "1")]), &catalogue()).unwrap();
     forged.set("kappa", "0").unwrap();
     let lines = [
-        "Name;Link".into(),
+        "Name;Link\r\ns0;could not do it".into(),
         format!("s1,\"{good}\",late"),
         format!("s2;{};", forged.link()),
         hand_in("s3", "s1", "c", &[("kappa", "1")]),
@@ -132,13 +139,14 @@ fn marking_reruns_each_link_and_a_bad_one_fails_only_its_row() {
         marks.link(row).into_iter().for_each(|link| marks.record(row, native::report(LABS, &link)));
     }
     let expected = [
-        ("met", "same student as line 8"),
+        ("invalid", "no link"),
+        ("met", "same student as line 9"),
         ("not met", "the rerun differs"),
         ("invalid", "for this student"),
         ("invalid", "sigma is \"0.01\""),
         ("invalid", "cut off"),
         ("invalid", "no link"),
-        ("not met", "same student as line 2"),
+        ("not met", "same student as line 3"),
     ];
     let rows = marks.table().rows;
     assert_eq!(rows.len(), expected.len());

@@ -41,6 +41,7 @@ fn load_preset(experiment: &mut Experiment, id: &str) -> Result<(), Error> {
     {
         new.set(key, experiment.text(key))?;
     }
+    new.view = std::mem::take(&mut experiment.view);
     new.record = experiment.record.take();
     *experiment = new;
     Ok(())

@@ -9,7 +9,7 @@ use safelab_experiment::{DataFile, Error, Experiment, MAX_DATA_BYTES, Saved};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList, HtmlInputElement};
 
-use crate::app::{Files, Notice};
+pub use crate::app::{Files, Notice};
 use crate::catalogue;
 use crate::session::Session;
 
@@ -26,6 +26,10 @@ pub async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
 async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
     let DataFile { name, bytes } = read(file, Saved::MAX_BYTES).await?;
     let saved = Saved::read(&name, &bytes)?;
+    if let Some((_, sweep)) = saved.link.split_once("#/sweep/") {
+        _ = location().set_hash(&format!("/sweep/{sweep}"));
+        return Ok(());
+    }
     let experiment = Experiment::parse(&saved.link, catalogue())?;
     files.set((&experiment.spec.id, Arc::new(saved.data)));
     _ = location().set_hash(&format!("/{}", experiment.link()));
@@ -87,10 +91,21 @@ pub fn OpenSaved() -> impl IntoView {
 #[component]
 pub fn DataFiles(session: Session, help: &'static str) -> impl IntoView {
     let Files(files) = expect_context();
+    // The link names the files, so that whoever opens it without them is asked for them.
+    Effect::new(move || {
+        if let Some(names) = DataFile::names(&session.data.read()) {
+            session.set_view(DataFile::VIEW_KEY, names);
+        }
+    });
+    let remove = move |_| {
+        files.set(Default::default());
+        session
+            .experiment
+            .update(|experiment| (_, experiment.record) = (experiment.view.remove(DataFile::VIEW_KEY), None));
+    };
     let loaded = move || {
-        let names: Vec<String> = session.data.read().iter().map(|file| file.name.clone()).collect();
-        let remove = move |_| files.set(Default::default());
-        (!names.is_empty()).then(|| view! { <button on:click=remove>"Remove " {names.join(", ")}</button> })
+        let names = session.experiment.read().view.get(DataFile::VIEW_KEY).cloned()?;
+        Some(view! { <button on:click=remove>"Remove " {names}</button> })
     };
     view! {
         <div class="setting">

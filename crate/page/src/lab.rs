@@ -87,6 +87,13 @@ fn follow_address(session: Session, opened: Signal<Option<Experiment>>) {
             written.set_value((settings, link));
         }
     };
+    // Following a link must not lose a change that is still waiting to be written.
+    let clicks = window_event_listener(leptos::ev::click, move |event| {
+        if event_target::<web_sys::Element>(&event).closest("a").is_ok_and(|link| link.is_some()) {
+            write();
+        }
+    });
+    on_cleanup(move || clicks.remove());
     Effect::new(move || {
         session.experiment.track();
         if let Ok(timer) = set_timeout_with_handle(write, ADDRESS_DELAY) {

@@ -88,7 +88,9 @@ pub fn Metrics(session: Session) -> impl IntoView {
                 )
             })
             .collect();
-        Some(view! { <p class="help">"The pinned run is dashed in the figures." {changes}</p> })
+        Some(
+            view! { <p class="help">"The pinned run's values are under the new ones, and its curves, if it has any, are dashed." {changes}</p> },
+        )
     };
     view! {
         <section class="metrics">

@@ -65,7 +65,7 @@ pub struct Session {
     /// The only settings that may change, where homework says so.
     pub changeable: StoredValue<Option<Vec<String>>>,
     slots: StoredValue<Vec<Slot>>,
-    /// The link without its view keys: all that the report depends on.
+    /// The link without its views: all that the report depends on.
     pub settings: Memo<String>,
     /// The settings for which the visitor has accepted a long wait.
     confirmed: RwSignal<String>,
@@ -99,7 +99,7 @@ impl Session {
         });
         let settings = Memo::new(move |_| {
             let mut bare = experiment.get();
-            bare.view.clear();
+            bare.view.retain(|key, _| key == DataFile::VIEW_KEY);
             bare.link()
         });
         let (confirmed, restart) = (RwSignal::default(), Trigger::new());

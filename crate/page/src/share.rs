@@ -16,6 +16,7 @@ use crate::{api, browser};
 pub fn CopyButton(
     #[prop(into)] label: Signal<&'static str>,
     text: Callback<(), Option<String>>,
+    #[prop(optional, into)] disabled: Signal<bool>,
 ) -> impl IntoView {
     let (copied, manual) = (RwSignal::new(false), RwSignal::new(None::<String>));
     let copy = move |_| {
@@ -29,7 +30,7 @@ pub fn CopyButton(
         });
     };
     view! {
-        <button class="primary" on:click=copy aria-live="polite">{move || if copied.get() { "Copied" } else { label.get() }}</button>
+        <button class="primary" disabled=disabled on:click=copy aria-live="polite">{move || if copied.get() { "Copied" } else { label.get() }}</button>
         {move || manual.get().map(|text| view! { <input class="manual" aria-label="Text to copy" readonly value=text /> })}
     }
 }

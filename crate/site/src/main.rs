@@ -31,6 +31,7 @@ fn main() -> Result<()> {
             .with_context(|| spec.source.clone())?;
         write_pictures(&site, &spec.id, picture(spec)?)?;
     }
+    write_pictures(&site, "inspect", safelab_inspect::picture())?;
     fs::write(site.join("manifest.bin"), encode(&manifest))?;
     let ids: Vec<&str> = manifest.iter().map(|spec| spec.id.as_str()).collect();
     modules::build_all(&ids, &site)?;

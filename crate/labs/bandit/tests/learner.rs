@@ -1,8 +1,11 @@
 //! Each decision against a plain `f64` computation from the logged history, with none of the shortcuts.
 
+use safelab_bandit::LAB;
 use safelab_bandit::learner::{Learner, Method, Strategy};
-use safelab_bandit::runs::Environment;
+use safelab_bandit::runs::{Batch, Environment, Plan, noise_stream};
 use safelab_bandit::world::{Actions, Problem, World, dot};
+use safelab_engine::Stage;
+use safelab_experiment::Experiment;
 use safelab_numerics::{Simd, Stream, vectorized};
 
 /// V and Σ y x, summed directly.
@@ -106,5 +109,71 @@ fn every_decision_matches_a_direct_solve_and_a_full_scan() {
         for method in [Method::Epoch, Method::NoExploration, Method::Oplb] {
             vectorized!(simd => follow(simd, random_problem(case), method, case));
         }
+    }
+}
+
+/// Epoch-SLUCB in `f64`, on the noise that the real run gets.
+fn plain_regret(world: &World, horizon: u32, seed: u32) -> f64 {
+    let Problem { c, lambda, sigma, delta, theta_bound, hold, .. } = world.problem;
+    let (noise, design, best) =
+        (noise_stream(seed).normal_vec(0, 4096), world.design(), world.optimum().reward);
+    let warm: Vec<f64> = world.rays.iter().map(|ray| c / world.prior_load(ray).max(c)).collect();
+    let (mut safe, mut pulls) = (warm.clone(), vec![0; design.len()]);
+    let mut plain = Plain { v: [lambda, 0.0, lambda], moment: [0.0; 2] };
+    let (mut round, mut regret, mut certified) = (0u32, 0.0, false);
+    for draw in noise.iter().step_by(2) {
+        let estimate = plain.solve(plain.moment);
+        let beta = sigma * (2.0 * libm::log(plain.determinant().sqrt() / (lambda * delta))).sqrt()
+            + lambda.sqrt() * theta_bound;
+        let bound = |z, sign: f64| dot(estimate, z) + sign * beta * dot(z, plain.solve(z)).sqrt();
+        world
+            .rays
+            .iter()
+            .zip(&mut safe)
+            .for_each(|(ray, safe)| *safe = safe.max(c / bound(ray.turned, 1.0).max(c)));
+        let argmax = |sign| {
+            let score = |ray: usize| safe[ray] * bound(world.rays[ray].tip, sign);
+            (0..safe.len()).rev().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap()
+        };
+        let epoch_end = (round + 1).next_power_of_two().max(16);
+        if !certified && round >= 16 && round.is_power_of_two() {
+            let base = world.rays[argmax(0.0)].tip.map(|part| part * safe[argmax(0.0)]);
+            certified = world.rays.iter().zip(&safe).all(|(ray, &safe)| {
+                let hope = c / bound(ray.turned, -1.0).max(c);
+                safe == 1.0 || bound([0, 1].map(|axis| hope * ray.tip[axis] - base[axis]), 1.0) < 0.0
+            });
+        }
+        let quota = (libm::cbrt(f64::from(epoch_end) * f64::from(epoch_end)).ceil() as u32)
+            .div_ceil(design.len() as u32);
+        let slot = (0..design.len()).min_by_key(|&slot| pulls[slot]).unwrap();
+        let explores = !certified && pulls[slot] < quota;
+        let ray = if explores { design[slot] } else { argmax(1.0) };
+        let x = world.rays[ray].tip.map(|part| part * if explores { warm[ray] } else { safe[ray] });
+        let wanted = if explores {
+            (quota - pulls[slot]).min(1 + round / 16)
+        } else {
+            (hold / dot(x, plain.solve(x))) as u32
+        };
+        let rounds = wanted.clamp(1, epoch_end - round);
+        pulls[slot] += rounds * u32::from(explores);
+        let (reward, count) = (dot(world.problem.theta, x), f64::from(rounds));
+        plain.add(x, count, reward + sigma * f64::from(*draw) / count.sqrt());
+        (round, regret) = (round + rounds, regret + count * (best - reward));
+        if round == horizon {
+            return regret;
+        }
+    }
+    panic!("the run needs more noise");
+}
+
+#[test]
+fn single_precision_moves_mean_regret_by_under_two_percent() {
+    for query in ["preset=disc-gap", "preset=disc-tight", "preset=two-ray-gap", "preset=two-ray-hard"] {
+        let problem = Problem::of(&Experiment::parse(&format!("bandit?{query}"), &[&LAB.spec]).unwrap());
+        let (world, horizon, seeds) = (World::new(problem), 1 << 22, (1..=128).collect::<Vec<u32>>());
+        let double: f64 = seeds.iter().map(|&seed| plain_regret(&world, horizon, seed)).sum();
+        let curves = Batch { plan: Plan::new(problem, Method::Epoch, horizon), seeds }.run();
+        let single = f64::from(curves.regret.column(curves.times.len() - 1).sum());
+        assert!((single / double - 1.0).abs() < 0.02, "{query}: {single} against {double}");
     }
 }
