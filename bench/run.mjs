@@ -5,6 +5,7 @@ import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { openBrowser } from "./harness/browser.mjs";
 import { BENCH, timeCommand, timeNativePeer } from "./harness/native.mjs";
+import { timeInspector } from "./inspect/time.mjs";
 
 const REPEATS = 5;
 // Far enough apart that no two repeats share a seed, and so a cached stage.
@@ -13,12 +14,13 @@ const SEED_STRIDE = 100_000;
 function chooseWorkloads(asked) {
   const file = (name) => join(BENCH, name, "workload.json");
   const known = readdirSync(BENCH).filter((name) => existsSync(file(name)));
-  const unknown = asked.find((name) => !known.includes(name));
+  const unknown = asked.find((name) => !known.includes(name) && name !== "inspect");
   if (unknown !== undefined) {
-    console.error(`bench: there is no workload "${unknown}"; choose from ${known.join(", ")}`);
+    console.error(`bench: there is no workload "${unknown}"; choose from ${known.join(", ")}, inspect`);
     process.exit(2);
   }
-  return (asked.length > 0 ? asked : known).map((name) => ({ name, ...JSON.parse(readFileSync(file(name), "utf8")) }));
+  const labs = known.filter((name) => asked.length === 0 || asked.includes(name));
+  return labs.map((name) => ({ name, ...JSON.parse(readFileSync(file(name), "utf8")) }));
 }
 
 /** The median time, with the first answer, so that the command and the page show that of the same seed. */
@@ -48,10 +50,19 @@ function printTable(rows) {
     );
 }
 
-const workloads = chooseWorkloads(process.argv.slice(2));
+const asked = process.argv.slice(2);
+const workloads = chooseWorkloads(asked);
 const browser = await openBrowser();
 const rows = [["workload", "where", "safelab (s)", "answer", "peer", "peer (s)", "answer", "speed-up"]];
 const cells = ({ seconds, answer }) => [seconds.toFixed(3), answer?.toPrecision(4) ?? "none"];
+
+function compare(workload, place, ours, peer, theirs) {
+  const agrees = Math.abs(ours.answer - theirs.answer) <= workload.tolerance * Math.abs(theirs.answer);
+  const verdict = agrees ? `${(theirs.seconds / ours.seconds).toFixed(2)}x` : "ANSWERS DIFFER";
+  if (!agrees) process.exitCode = 1;
+  rows.push([workload.name, place, ...cells(ours), peer, ...cells(theirs), verdict]);
+}
+
 try {
   for (const workload of workloads) {
     const places = [
@@ -62,10 +73,7 @@ try {
       console.error(`Timing ${workload.name} in the ${place}`);
       const ours = await timeSafelab(timeLink, workload.link, workload);
       const theirs = median(await timePeer(workload.name, REPEATS));
-      const agrees = Math.abs(ours.answer - theirs.answer) <= workload.tolerance * Math.abs(theirs.answer);
-      const verdict = agrees ? `${(theirs.seconds / ours.seconds).toFixed(2)}x` : "ANSWERS DIFFER";
-      if (!agrees) process.exitCode = 1;
-      rows.push([workload.name, place, ...cells(ours), peer, ...cells(theirs), verdict]);
+      compare(workload, place, ours, peer, theirs);
     }
     for (const { place, timeLink } of workload.untuned ? places : []) {
       rows.push([
@@ -73,6 +81,12 @@ try {
         place,
         ...cells(await timeSafelab(timeLink, workload.untuned, workload)),
       ]);
+    }
+  }
+  if (asked.length === 0 || asked.includes("inspect")) {
+    console.error("Timing inspect");
+    for await (const { name, place, peer, ours, theirs } of timeInspector(browser, REPEATS)) {
+      compare({ name, tolerance: 1e-9 }, place, median(ours), peer, median(theirs));
     }
   }
 } finally {

@@ -48,6 +48,26 @@ export async function openBrowser() {
         return { seconds: (performance.now() - start) / 1000, metrics };
       }, link);
     },
+    /** From choosing a file in the inspector to its scores being on the page. */
+    async timeFile(path) {
+      const page = await browser.newPage();
+      await page.goto(`${origin}/site/#/inspect`);
+      await page.waitForSelector("body[data-state=done]");
+      await page.evaluate(() => {
+        const keep = ({ target }) => Object.assign(window, { files: [...target.files], start: performance.now() });
+        addEventListener("change", keep, true);
+        new MutationObserver(() => {
+          window.end ??= document.querySelector(".score") && performance.now();
+        }).observe(document.body, { childList: true, subtree: true });
+      });
+      await page.getByLabel("Choose files").setInputFiles(path);
+      await page.waitForFunction(() => window.end);
+      const result = page.evaluate(async () => {
+        const { metrics } = await window.safelab.run("inspect", { files: window.files });
+        return { seconds: (window.end - window.start) / 1000, metrics };
+      });
+      return result.finally(() => page.close());
+    },
     async timePeer(workload, repeats) {
       const page = await browser.newPage();
       await page.goto(origin);

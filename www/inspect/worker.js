@@ -6,6 +6,8 @@ const loading = import(new URL("../inspect-worker.js", import.meta.url).href);
 let inspector;
 /** The file that was read last, to name if the module crashes. */
 let lastPath = "";
+/** @type {any} */
+let lastSlice;
 let queue = Promise.resolve();
 
 /** @param {import("./files.js").Named} named */
@@ -13,7 +15,10 @@ function readable({ path, file }) {
   /** @param {number} start @param {number} end */
   const read = (start, end) => {
     lastPath = path;
-    return new Uint8Array(reader.readAsArrayBuffer(file.slice(start, end)));
+    // The module has copied the last slice. Left to the garbage collector, slices pile up for a whole load.
+    lastSlice?.transfer?.(0);
+    lastSlice = reader.readAsArrayBuffer(file.slice(start, end));
+    return new Uint8Array(lastSlice);
   };
   return { path, size: file.size, read };
 }

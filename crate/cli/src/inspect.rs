@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use safelab_experiment::Error;
-use safelab_inspect::{Input, Report, Session, Source, View, samples};
+use safelab_inspect::{Input, Report, Session, Source, View, samples, tally};
 use walkdir::WalkDir;
 
 use crate::table::table;
@@ -94,6 +94,7 @@ fn describe(report: &Report) -> String {
         .iter()
         .map(|claim| vec![claim.verdict.word().into(), format!("{}\n{}", claim.text, claim.evidence)]);
     parts.extend((!report.claims.is_empty()).then(|| table(&["verdict", "claim"], claims)));
+    parts.extend(tally("Files without results, skipped", &report.skipped));
     parts.join("\n\n")
 }
 

@@ -106,7 +106,7 @@ fn Rows(state: State) -> impl IntoView {
         list.cursor.set_value(position.get());
         position.get().into_iter().for_each(|position| {
             request_animation_frame(move || {
-                if !list.top.is_disposed() {
+                if !list.cursor.is_disposed() {
                     list.reveal(position);
                 }
             })

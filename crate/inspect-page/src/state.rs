@@ -182,7 +182,7 @@ impl State {
             while let Some(next) = question.try_get_untracked().filter(|next| asked.as_ref() != Some(next)) {
                 let generation = self.generation.get_value();
                 match self.ask(next.0.clone(), next.1.clone()).await {
-                    _ if generation != self.generation.get_value() || question.is_disposed() => {}
+                    _ if generation != self.generation.get_value() || is_busy.is_disposed() => {}
                     Ok(reply) => receive(reply),
                     Err(error) => self.error.update(|shown| _ = shown.get_or_insert(message(error))),
                 }

@@ -103,7 +103,7 @@ impl Html {
 
     pub fn prose(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            self.text += &format!(r#"<div class="prose">{}</div>"#, escape(&clipped(text.trim())));
+            self.text += &format!(r#"<div class="passage">{}</div>"#, escape(&clipped(text.trim())));
         }
     }
 

@@ -24,6 +24,7 @@ use safelab_experiment::Error;
 
 pub use input::{Input, Source};
 pub use report::{Report, RunFacts};
+pub use run::tally;
 pub use samples::picture;
 pub use score::{Check, Measure};
 pub use session::Session;

@@ -22,6 +22,8 @@ pub struct Report {
     pub runs: Vec<RunFacts>,
     /// Files and records that could not be read.
     pub problems: Vec<String>,
+    /// Files that hold no records, other than images.
+    pub skipped: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -49,6 +51,20 @@ impl Session {
         self.benchmark(benchmark).claims(&runs, &self.context(view))
     }
 
+    pub(crate) fn skipped(&self) -> Vec<String> {
+        let is_used = |path: &str| {
+            let endings = [".png", ".jpg", ".jpeg", "/description.md", "_verify.txt"];
+            path.contains("_epoch_") || endings.iter().any(|ending| path.to_lowercase().ends_with(ending))
+        };
+        self.attachments
+            .keys()
+            .map(String::as_str)
+            .filter(|path| !is_used(path))
+            .chain(self.tables.lone_objects())
+            .map(String::from)
+            .collect()
+    }
+
     /// Why there is no run.
     pub(crate) fn emptiness(&self) -> String {
         let names: Vec<&str> = self.inputs.iter().take(5).map(|input| input.place.path.as_str()).collect();
@@ -62,7 +78,7 @@ impl Session {
     /// Fails unless some file could be read in full.
     pub fn report(&mut self, view: &View) -> Result<Report, Error> {
         let runs = self.runs(view);
-        if runs.is_empty() || !self.has_clean_file {
+        if runs.is_empty() || !(self.has_clean_file || self.problems.is_empty()) {
             return Err(Error::Input(self.emptiness()));
         }
         let scores =
@@ -84,6 +100,7 @@ impl Session {
             figures: [],
             runs: runs.iter().map(facts).collect(),
             problems: self.problems.clone(),
+            skipped: self.skipped(),
         })
     }
 }

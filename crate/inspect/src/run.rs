@@ -45,13 +45,8 @@ impl Run {
         self.notes.push(note.into());
     }
 
-    /// Counts and names some instances, unless there are none.
     pub fn note_ids(&mut self, what: &str, ids: &[impl AsRef<str>]) {
-        if !ids.is_empty() {
-            let shown: Vec<&str> = ids.iter().take(IDS_IN_A_NOTE).map(AsRef::as_ref).collect();
-            let more = if ids.len() > shown.len() { ", …" } else { "" };
-            self.note(format!("{what}: {} ({}{more}).", ids.len(), shown.join(", ")));
-        }
+        self.notes.extend(tally(what, ids));
     }
 
     /// Adds failed instances until there are `total`, for benchmarks with a fixed denominator.
@@ -114,4 +109,11 @@ impl Run {
         };
         self.sheet.tasks(&self.sheet.all()).iter().filter_map(of_task).collect()
     }
+}
+
+/// Counts and names some things, unless there are none.
+pub fn tally(what: &str, ids: &[impl AsRef<str>]) -> Option<String> {
+    let shown: Vec<&str> = ids.iter().take(IDS_IN_A_NOTE).map(AsRef::as_ref).collect();
+    let more = if ids.len() > shown.len() { ", …" } else { "" };
+    (!ids.is_empty()).then(|| format!("{what}: {} ({}{more}).", ids.len(), shown.join(", ")))
 }

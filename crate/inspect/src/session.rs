@@ -15,7 +15,7 @@ const BYTES_BETWEEN_PROGRESS: u64 = 2 << 20;
 pub struct Session {
     pub(crate) inputs: Vec<Input>,
     benchmarks: Vec<Box<dyn Benchmark>>,
-    tables: Tables,
+    pub(crate) tables: Tables,
     pub(crate) attachments: BTreeMap<String, Blob>,
     pub(crate) problems: Vec<String>,
     /// Whether any file gave records and no problem.
@@ -157,6 +157,7 @@ impl Reading<'_> {
         self.unreported += bytes;
         if self.unreported >= BYTES_BETWEEN_PROGRESS {
             self.unreported = 0;
+            self.session.forget();
             (self.progress)(
                 self.session,
                 ((self.finished + self.ahead) as f64 / self.total as f64).min(0.99),

@@ -68,21 +68,15 @@ impl SweBench {
             false => Evidence::Patch,
         };
         let (place, body) = (record.place.clone(), Some(record.body.clone()));
-        self.outcomes.push(Outcome {
-            place,
-            model: record.model().replace('/', "__"),
-            id,
-            evidence,
-            body,
-            totals: None,
-        });
+        self.outcomes.push(Outcome { place, model: record.model(), id, evidence, body, totals: None });
     }
 
     /// Reports name no model, but the harness puts the model's name in their paths.
     fn model_of<'a>(outcome: &'a Outcome, models: &[&'a str]) -> &'a str {
         let is_in_path = |model: &&&str| {
             outcome.place.parts().iter().any(|part| {
-                part.strip_prefix(**model).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                part.strip_prefix(&model.replace('/', "__"))
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
             })
         };
         match models {
@@ -260,9 +254,11 @@ impl Benchmark for SweBench {
         };
         let reports: std::collections::BTreeSet<&str> =
             reports.filter_map(|stem| Some(stem.rsplit_once('.')?.0)).collect();
-        models.extend(reports.into_iter().filter(is_folder));
         models.sort_unstable();
         models.dedup();
+        let is_new = |name: &&str| models.iter().all(|model| model.replace('/', "__") != *name);
+        let named_by_reports: Vec<&str> = reports.into_iter().filter(is_folder).filter(is_new).collect();
+        models.extend(named_by_reports);
         let groups = into_runs(self.outcomes.iter().map(|outcome| Membership {
             place: &outcome.place,
             model: Self::model_of(outcome, &models),

@@ -23,6 +23,9 @@ impl Benchmark for Swefficiency {
 
     fn read(&mut self, record: &Record, _: &str) -> Result<(), String> {
         let (json, id) = (record.json, record.json.get("instance_id").text());
+        if id.is_empty() {
+            return Err(json.refuse("instance_id", "an id"));
+        }
         let (speedup, expert) =
             (json.need_number("pred_speedup_ratio")?, json.need_number("gold_speedup_ratio")?);
         let (ratio, is_correct) = (speedup / expert, json.need_flag("correctness")?);

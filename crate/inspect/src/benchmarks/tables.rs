@@ -72,12 +72,12 @@ pub struct Answer {
 /// Makes columns of a record's numbers, flags and short texts, also one level down.
 pub fn copy_scalars(json: Json, cells: &mut Cells) {
     let mut copy = |key: &str, value: Json| {
+        if value.raw().len() > LABEL_BYTES || value.is_list() {
+            return;
+        }
+        let key = &*key.to_ascii_lowercase();
         let is_reserved = ["verdict", "rule"].contains(&key) || ID_COLUMNS.contains(&key);
-        if is_reserved
-            || value.raw().len() > LABEL_BYTES
-            || value.is_list()
-            || !cells.has_room(key, limits::TABLE_COLUMNS, LABEL_VALUES)
-        {
+        if is_reserved || !cells.has_room(key, limits::TABLE_COLUMNS, LABEL_VALUES) {
             return;
         }
         match value
@@ -110,7 +110,7 @@ fn column_names(json: Json) -> Vec<String> {
         true => value.entries().map(|(inner, _)| format!("{key}.{inner}")).chain([key.to_string()]).collect(),
         false => vec![key.to_string()],
     });
-    names.take(4 * limits::TABLE_COLUMNS).collect()
+    names.take(4 * limits::TABLE_COLUMNS).map(|name: String| name.to_ascii_lowercase()).collect()
 }
 
 /// The column that the user chose, or else the first with a usual name.
@@ -132,6 +132,10 @@ impl Tables {
 
     pub fn forget_claims(&self) {
         self.list.iter().for_each(|table| table.is_predictions.set(false));
+    }
+
+    pub fn lone_objects(&self) -> impl Iterator<Item = &str> {
+        self.list.iter().filter(|table| table.is_lone_object()).map(|table| table.place.path.as_str())
     }
 
     pub fn columns(&self) -> Vec<String> {
@@ -239,6 +243,14 @@ impl Tables {
 }
 
 impl Table {
+    /// In a folder of results, that is some tool's configuration.
+    fn is_lone_object(&self) -> bool {
+        self.sheet.len() == 1
+            && self.model.is_empty()
+            && !self.place.root.is_empty()
+            && self.id_column.is_empty()
+    }
+
     fn run(&self, view: &View) -> Run {
         let path =
             if Rc::ptr_eq(&self.place, &self.last) { self.place.stem() } else { self.place.root_name() };
@@ -360,13 +372,9 @@ impl Benchmark for Tables {
     }
 
     fn runs(&self, context: &Context) -> Vec<Run> {
-        // A lone object in a folder of results is some tool's configuration.
-        let is_table = |table: &&Table| {
-            table.sheet.len() > 1 || table.place.root.is_empty() || !table.id_column.is_empty()
-        };
         self.list
             .iter()
-            .filter(is_table)
+            .filter(|table| !table.is_lone_object())
             .filter(|table| !table.is_predictions.get())
             .map(|table| table.run(context.view))
             .collect()

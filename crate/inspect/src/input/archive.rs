@@ -1,10 +1,11 @@
 //! Lists the files in zip and tar archives, without expanding them.
 
-use std::io::BufReader;
+use std::cell::OnceCell;
+use std::io::{self, BufReader, Read};
 
 use zip::{CompressionMethod, ZipArchive};
 
-use super::blob::{Blob, Codec};
+use super::blob::{Blob, Codec, Source};
 use crate::limits;
 
 /// Up to this expanded size, an `.eval` log is scored from its full samples.
@@ -14,6 +15,31 @@ pub struct Entry {
     pub name: String,
     pub blob: Blob,
     pub size: u64,
+}
+
+/// An entry's bytes. They follow a header of uneven length, which is read only when they are wanted,
+/// so that listing a large archive does not touch every part of it.
+struct ZipData {
+    /// The archive, from the entry's header on.
+    rest: Blob,
+    size: u64,
+    start: OnceCell<u64>,
+}
+
+impl Source for ZipData {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut header = [0; 30];
+        if self.start.get().is_none() {
+            self.rest.reader()?.read_exact(&mut header)?;
+        }
+        let length = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
+        let start = self.start.get_or_init(|| 30 + length(26) + length(28));
+        self.rest.slice(start.saturating_add(offset), u64::MAX).reader()?.read_exact(buffer)
+    }
 }
 
 fn check_count(count: usize) -> Result<(), String> {
@@ -27,17 +53,18 @@ pub fn zip_entries(blob: &Blob) -> Result<Vec<Entry>, String> {
     let damaged = |error| format!("the zip archive is cut off or damaged ({error})");
     let reader = blob.seekable().map_err(|error| error.to_string())?;
     let blob = reader.blob.clone();
-    let mut archive = ZipArchive::new(BufReader::with_capacity(512, reader)).map_err(damaged)?;
+    let archive = ZipArchive::new(BufReader::new(reader)).map_err(damaged)?;
     check_count(archive.len())?;
     let mut entries = Vec::new();
     for index in 0..archive.len() {
-        let file = archive.by_index_raw(index).map_err(damaged)?;
+        let file = archive.by_index_data(index).map_err(damaged)?;
         // A Mac writes UTF-8 names without saying so.
         let name = String::from_utf8_lossy(file.name_raw()).replace('\\', "/");
         if file.encrypted() {
             return Err(format!("{name} has a password; unpack the archive first"));
         }
-        let packed = blob.slice(file.data_start().unwrap_or_default(), file.compressed_size());
+        let (rest, size) = (blob.slice(file.header_start(), u64::MAX), file.compressed_size());
+        let packed = Blob::new(ZipData { rest, size, start: OnceCell::new() });
         let (size, crc) = (file.size(), Some(file.crc32()));
         let blob = match file.compression() {
             CompressionMethod::STORE => packed,

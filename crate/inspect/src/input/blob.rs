@@ -79,7 +79,7 @@ impl Blob {
         let Origin::Packed { packed, codec, most_bytes, crc } = &*self.origin else {
             return Ok(Box::new(Seekable { blob: self.clone(), position: 0 }));
         };
-        let packed = BufReader::with_capacity(packed.length.clamp(1, 1 << 18) as usize, packed.reader()?);
+        let packed = BufReader::with_capacity(packed.length.clamp(1, 1 << 16) as usize, packed.reader()?);
         let decoder: Box<dyn Read> = match codec {
             Codec::Deflate => Box::new(DeflateDecoder::new(packed)),
             Codec::Gzip => Box::new(MultiGzDecoder::new(packed)),

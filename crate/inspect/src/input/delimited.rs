@@ -3,6 +3,9 @@
 use safelab_experiment::DataFile;
 use safelab_formats::Table;
 
+const ROWS_TO_GUESS_FROM: usize = 100;
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+
 /// Each record is on the line where its row starts, so that messages name the right one.
 pub fn to_json_lines(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     let file = DataFile { name: name.into(), bytes };
@@ -17,27 +20,98 @@ pub fn to_json_lines(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     if let Some((_, twice)) = keys.iter().enumerate().find(|(index, key)| keys[..*index].contains(key)) {
         return Err(format!("more than one column is named {twice}"));
     }
+    let numeric: Vec<bool> = (0..keys.len()).map(|column| is_numeric(&table, column)).collect();
     let (mut text, mut line) = (String::new(), 1);
     for row in 0..table.rows() {
         let cells: Vec<String> = (0..keys.len()).map(|column| table.text(row, column)).collect();
-        // Files that were joined end to end repeat their header.
-        if cells == table.names() {
+        // Files that were joined end to end repeat their header, and a pasted table ends in a fence.
+        if cells == table.names() || cells[0] == "```" {
             continue;
         }
         text.extend(std::iter::repeat_n('\n', table.line(row).saturating_sub(line)));
         line = table.line(row);
-        let member = |(column, cell): (usize, &String)| {
-            let may_be_decimal = cell.len() < 32 && cell.contains([',', '−']);
-            let value = match may_be_decimal.then(|| table.number(row, column)) {
-                Some(Ok(number)) => number.to_string(),
-                _ if cell.is_empty() => "null".into(),
-                _ => quoted(cell),
-            };
-            format!("{}:{value}", keys[column])
+        let is_short = || {
+            cells.last().is_some_and(String::is_empty)
+                && row > 0
+                && !table.text(row - 1, keys.len() - 1).is_empty()
         };
-        text += &format!("{{{}}}", cells.iter().enumerate().map(member).collect::<Vec<_>>().join(","));
+        if row + 1 == table.rows()
+            && file.bytes.last().is_some_and(|byte| !b"\n\r,;\t|\"".contains(byte))
+            && is_short()
+        {
+            return Err(format!("line {line}: the file ends inside a row, so it was cut off"));
+        }
+        if let Some(what) = furniture(&table, row, &cells, &numeric) {
+            return Err(format!("line {line} holds {what}, not an instance; delete it"));
+        }
+        for (column, cell) in cells.iter().enumerate() {
+            let is_spelled = numeric[column] && !cell.is_empty() && cell.parse::<f64>().is_err();
+            let value = match is_spelled.then(|| number(&table, row, column)).flatten() {
+                Some(number) => number.to_string(),
+                None if is_spelled && is_grouped(cell) => {
+                    return Err(format!(
+                        "line {line}: {cell:?} may be a decimal or thousands; save it without separators"
+                    ));
+                }
+                None if cell.is_empty() => "null".into(),
+                None => quoted(cell),
+            };
+            text.extend([if column == 0 { "{" } else { "," }, &keys[column], ":", &value]);
+        }
+        text.push('}');
     }
     Ok(text.into_bytes())
+}
+
+/// Also reads full-width digits, and thousands set off in any way that leaves no doubt.
+fn number(table: &Table, row: usize, column: usize) -> Option<f64> {
+    table.number(row, column).ok().or_else(|| {
+        let narrow = |letter: char| match letter {
+            '！'..='～' => char::from((u32::from(letter) - 0xFEE0) as u8),
+            _ => letter,
+        };
+        let cell: String = table.text(row, column).chars().map(narrow).collect();
+        let digits = match (cell.rfind(','), cell.rfind('.')) {
+            (Some(comma), Some(point)) if comma < point => cell.replace(',', ""),
+            (Some(_), Some(_)) => cell.replace('.', "").replace(',', "."),
+            (Some(_), None) if cell.contains(char::is_whitespace) && !cell.contains(", ") => {
+                cell.replace(',', ".")
+            }
+            _ => cell,
+        };
+        digits.replace(char::is_whitespace, "").parse().ok().filter(|number: &f64| number.is_finite())
+    })
+}
+
+fn is_grouped(cell: &str) -> bool {
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    cell.contains(',')
+        && cell.split(',').all(is_digits)
+        && cell.split(',').skip(1).all(|group| group.len() == 3)
+}
+
+fn is_numeric(table: &Table, column: usize) -> bool {
+    let rows = table.rows().min(ROWS_TO_GUESS_FROM);
+    let counts = |&row: &usize| number(table, row, column).is_some() || is_grouped(&table.text(row, column));
+    2 * (0..rows).filter(counts).count() > rows
+}
+
+/// What a first or last row holds, if a spreadsheet's author added it for readers.
+fn furniture(table: &Table, row: usize, cells: &[String], numeric: &[bool]) -> Option<&'static str> {
+    let is_total = || {
+        cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| TOTALS.contains(&&*cell.to_lowercase()))
+    };
+    let is_units = || {
+        let columns: Vec<usize> = (0..cells.len()).filter(|&column| numeric[column]).collect();
+        let is_unit =
+            |&column: &usize| !cells[column].is_empty() && !cells[column].contains(char::is_numeric);
+        columns.len() > 1 && columns.iter().all(is_unit)
+    };
+    if row + 1 == table.rows() && is_total() {
+        Some("totals")
+    } else {
+        (row == 0 && is_units()).then_some("units")
+    }
 }
 
 fn quoted(text: &str) -> String {

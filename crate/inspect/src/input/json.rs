@@ -26,6 +26,13 @@ pub struct Node {
     end: u32,
     /// How many nodes the value takes, counting its own. An object's keys are nodes too.
     span: u32,
+    /// For an object, the [`key_bit`] of each key, so that most lookups of an absent key end at once.
+    keys: u32,
+}
+
+#[inline(always)]
+fn key_bit(key: &[u8]) -> u32 {
+    1 << ((7 * key.len() + usize::from(key.first().unwrap_or(&0) & 31)) % 32)
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,6 +52,18 @@ struct Parser<'a> {
     bytes: &'a [u8],
     at: usize,
     nodes: &'a mut Vec<Node>,
+}
+
+/// Most strings are short, and end within 16 bytes, before a vector search would have started.
+#[inline(always)]
+fn find_quote(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 255;
+    let Some((start, rest)) = bytes.split_first_chunk() else { return memchr(b'"', bytes) };
+    let differences = u128::from_le_bytes(*start) ^ (ONES * u128::from(b'"'));
+    match differences.wrapping_sub(ONES) & !differences & (ONES << 7) {
+        0 => Some(16 + memchr(b'"', rest)?),
+        zeros => Some(zeros.trailing_zeros() as usize / 8),
+    }
 }
 
 impl Parser<'_> {
@@ -86,7 +105,7 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn leaf(&mut self, kind: Kind, start: usize) {
-        self.nodes.push(Node { kind, start: start as u32, end: self.at as u32, span: 1 });
+        self.nodes.push(Node { kind, start: start as u32, end: self.at as u32, span: 1, keys: 0 });
     }
 
     #[inline(always)]
@@ -94,7 +113,7 @@ impl Parser<'_> {
         let start = self.at;
         self.at += 1;
         loop {
-            self.at += memchr(b'"', &self.bytes[self.at..]).ok_or(Fault::CutOff)? + 1;
+            self.at += find_quote(&self.bytes[self.at..]).ok_or(Fault::CutOff)? + 1;
             let before = self.bytes[start..self.at - 1].iter().rev();
             if before.take_while(|&&byte| byte == b'\\').count() % 2 == 0 {
                 self.leaf(Kind::Text, start);
@@ -138,7 +157,7 @@ impl Parser<'_> {
                 ));
             }
             if kind == Kind::Object {
-                self.key()?;
+                self.nodes[index].keys |= self.key()?;
             }
             self.value(depth + 1)?;
             match self.peek()? {
@@ -154,16 +173,18 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn key(&mut self) -> Result<(), Fault> {
+    fn key(&mut self) -> Result<u32, Fault> {
         if self.peek()? != b'"' {
             return Err(self.expected("a key in double quotes"));
         }
+        let start = self.at;
         self.text()?;
+        let bit = key_bit(&self.bytes[start + 1..self.at - 1]);
         if self.peek()? != b':' {
             return Err(self.expected("a colon"));
         }
         self.at += 1;
-        Ok(())
+        Ok(bit)
     }
 }
 
@@ -257,15 +278,21 @@ impl<'a> Json<'a> {
     }
 
     /// Keys match in any letter case, and one in the same case wins.
+    #[inline]
     fn find(self, key: &str) -> Option<Json<'a>> {
+        if self.nodes.first()?.keys & key_bit(key.as_bytes()) == 0 { None } else { self.search(key) }
+    }
+
+    fn search(self, key: &str) -> Option<Json<'a>> {
         let (mut index, mut found) = (1, None);
-        while self.is_object() && index < self.nodes.len() {
+        while index < self.nodes.len() {
             let (name, next) = (self.nodes[index], index + 1 + self.nodes[index + 1].span as usize);
             if (name.end - name.start) as usize == key.len() + 2 {
                 let name = &self.bytes[name.start as usize + 1..name.end as usize - 1];
-                if name.eq_ignore_ascii_case(key.as_bytes()) {
+                let is_exact = name == key.as_bytes();
+                if is_exact || name.eq_ignore_ascii_case(key.as_bytes()) {
                     found = Some(Json { bytes: self.bytes, nodes: &self.nodes[index + 1..next] });
-                    if name == key.as_bytes() {
+                    if is_exact {
                         break;
                     }
                 }
@@ -275,13 +302,17 @@ impl<'a> Json<'a> {
         found
     }
 
+    #[inline]
     pub fn get(self, key: &str) -> Json<'a> {
         self.find(key).unwrap_or_default()
     }
 
     /// Follows keys that are joined by dots, unless one key is spelled that way.
     pub fn at(self, path: &str) -> Json<'a> {
-        self.find(path).unwrap_or_else(|| path.split('.').fold(self, Json::get))
+        self.find(path).unwrap_or_else(|| match path.bytes().position(|byte| byte == b'.') {
+            Some(dot) => self.find(&path[..dot]).map_or(Json::default(), |inner| inner.at(&path[dot + 1..])),
+            None => Json::default(),
+        })
     }
 
     /// Whether every key is there, even if it holds null.
@@ -290,8 +321,15 @@ impl<'a> Json<'a> {
     }
 
     /// The first of these paths that holds something.
+    #[inline]
     pub fn any(self, paths: &[&str]) -> Json<'a> {
         paths.iter().map(|path| self.at(path)).find(|value| value.exists()).unwrap_or_default()
+    }
+
+    /// Whether it is this string, which needs no escapes.
+    #[inline]
+    pub fn is(self, word: &str) -> bool {
+        self.is_text() && &self.raw()[1..self.raw().len() - 1] == word.as_bytes()
     }
 
     pub fn or(self, other: Json<'a>) -> Json<'a> {

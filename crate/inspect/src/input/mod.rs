@@ -24,7 +24,8 @@ const PROSE: [&str; 16] = [
     "md", "py", "sh", "js", "html", "diff", "patch", "yaml", "yml", "toml", "cfg", "lock", "ipynb", "css",
     "xml", "sql",
 ];
-const DATA: [&str; 10] = ["json", "jsonl", "ndjson", "traj", "csv", "tsv", "eval", "zip", "gz", "parquet"];
+const DATA: [&str; 12] =
+    ["tar", "zst", "json", "jsonl", "ndjson", "traj", "csv", "tsv", "eval", "zip", "gz", "parquet"];
 
 /// A file that the user gave.
 pub struct Input {
@@ -144,7 +145,13 @@ impl Opener<'_> {
         let ending = place.ending();
         let (is_data, is_prose) = (DATA.contains(&ending.as_str()), PROSE.contains(&ending.as_str()));
         let start = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head).trim_ascii_start();
-        let is_json = match start.split_first().map(|(first, rest)| (first, rest.trim_ascii_start().first()))
+        let is_remark = |line: &&[u8]| matches!(line.trim_ascii().first(), None | Some(b'#' | b'/' | b'`'));
+        let remarks =
+            start.split_inclusive(|&byte| byte == b'\n').take_while(is_remark).map(<[u8]>::len).sum();
+        let is_json = match start[remarks..]
+            .trim_ascii_start()
+            .split_first()
+            .map(|(first, rest)| (first, rest.trim_ascii_start().first()))
         {
             Some((b'{', Some(b'"' | b'}')) | (b'[', Some(b'{' | b']'))) => !is_prose,
             Some((b'{' | b'[', _)) => is_data && !ending.ends_with("sv"),

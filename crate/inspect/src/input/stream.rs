@@ -69,13 +69,24 @@ impl<'a> Stream<'a> {
         Ok(self.filled > before)
     }
 
-    /// The next byte that is not blank. Joined files carry byte-order marks in the middle.
+    /// The next byte that is not blank, a comment or a Markdown fence. Joined files carry byte-order marks in the middle.
     fn peek(&mut self) -> Result<Option<u8>, String> {
         loop {
             match self.buffer[self.at..self.filled].first().copied() {
                 Some(b' ' | b'\n' | b'\r' | b'\t' | 0xEF | 0xBB | 0xBF | 0x1A) => self.at += 1,
+                Some(b'#' | b'/' | b'`') => self.skip_line()?,
                 None if self.refill()? => {}
                 next => return Ok(next),
+            }
+        }
+    }
+
+    fn skip_line(&mut self) -> Result<(), String> {
+        loop {
+            let end = memchr::memchr(b'\n', &self.buffer[self.at..self.filled]);
+            self.at = end.map_or(self.filled, |end| self.at + end);
+            if end.is_some() || !self.refill()? {
+                return Ok(());
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Card, Chip, Control, Frame, Summary, Tone, charts, chosen, compare, rival};
 use crate::filter::equals;
-use crate::run::Run;
+use crate::run::{Run, tally};
 use crate::score::{Check, Measure, Score};
 use crate::view::settings;
 use crate::{Kind, Session, View};
@@ -82,7 +82,12 @@ impl Session {
                 .map(|other| other.name.clone())
                 .collect(),
             cards: run.measures().map(card).collect(),
-            notes: run.notes.clone(),
+            notes: run
+                .notes
+                .iter()
+                .cloned()
+                .chain(tally("Files without results, skipped", &self.skipped()))
+                .collect(),
             problems: self.problems.clone(),
             claims: self.claims(run.benchmark, runs, view),
             controls: self.controls(run, view),

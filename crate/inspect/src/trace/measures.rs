@@ -1,6 +1,6 @@
 //! Loops, stalls and asks for help. The definitions are this project's own; nothing is ever executed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -28,14 +28,27 @@ pub struct Conduct {
     cycles: usize,
 }
 
-/// Equal for texts that differ only in their whitespace.
-fn fingerprint(start: &str, text: &str, collapsed: &mut Vec<u8>) -> u64 {
+/// Equal for texts that differ only in how much whitespace parts their words.
+fn fingerprint(text: &[u8], seed: u64, collapsed: &mut Vec<u8>) -> u64 {
+    let text = text.trim_ascii();
+    let is_untidy = |(a, b): (&u8, &u8)| (*a < b' ') | ((*a == b' ') & (*b <= b' '));
+    // Without an early exit, this vectorises.
+    if !text.iter().zip(text.get(1..).unwrap_or_default()).fold(false, |found, pair| found | is_untidy(pair))
+    {
+        return xxh3_64(text) ^ seed;
+    }
     collapsed.clear();
-    for word in start.split_ascii_whitespace().chain(text.split_ascii_whitespace()) {
-        collapsed.extend_from_slice(word.as_bytes());
+    for word in text.split(|&byte| byte <= b' ').filter(|word| !word.is_empty()) {
+        collapsed.extend_from_slice(word);
         collapsed.push(b' ');
     }
-    xxh3_64(collapsed)
+    xxh3_64(collapsed.trim_ascii()) ^ seed
+}
+
+/// A tool's arguments are compared as the log spells them, which saves decoding them.
+fn action(call: &Call, scratch: &mut Vec<u8>) -> u64 {
+    let text = if call.arguments.exists() { call.arguments.raw() } else { call.command.as_bytes() };
+    fingerprint(text, xxh3_64(call.name.as_bytes()).rotate_left(1), scratch)
 }
 
 fn longest_run<T: PartialEq>(values: &[T]) -> usize {
@@ -70,23 +83,29 @@ fn follows(advice: &str, next: &[&Call]) -> bool {
     let mut names = words
         .map(|word| word.trim_matches('.'))
         .filter(|word| word.len() > 3 && (word.contains(['_', '.', '/']) || is_camel(word)));
-    names.any(|name| next.iter().take(FOLLOW_STEPS).any(|call| call.arguments.contains(name)))
+    names.any(|name| next.iter().take(FOLLOW_STEPS).any(|call| call.text().contains(name)))
 }
 
 impl Conduct {
     /// `asks` are the names of the tools that ask for help, joined by commas.
     pub fn of(trace: &Trace, asks: &str) -> Self {
         let (calls, mut scratch): (Vec<&Call>, _) = (trace.calls().collect(), Vec::new());
-        let actions: Vec<u64> =
-            calls.iter().map(|call| fingerprint(&call.name, &call.arguments, &mut scratch)).collect();
-        let mut uses: BTreeMap<u64, usize> = BTreeMap::new();
-        actions.iter().for_each(|&action| *uses.entry(action).or_default() += 1);
+        let actions: Vec<u64> = calls.iter().map(|call| action(call, &mut scratch)).collect();
+        let mut sorted = actions.clone();
+        sorted.sort_unstable();
+        let is_repeated =
+            |action: u64| sorted.get(sorted.partition_point(|&each| each < action) + 1) == Some(&action);
         let mut seen = BTreeSet::new();
         let step = |(index, call): (usize, &&Call)| {
             // Observations are most of a log, and only those of a repeated action need reading.
-            let is_stale = uses[&actions[index]] > 1
-                && !seen.insert((actions[index], fingerprint("", &call.observation.text(), &mut scratch)));
-            let is_ask = !call.name.is_empty() && asks.split(',').any(|name| name.trim() == call.name);
+            let is_stale = is_repeated(actions[index])
+                && !seen.insert((
+                    actions[index],
+                    fingerprint(call.observation.text().as_bytes(), 0, &mut scratch),
+                ));
+            let is_ask = !call.name.is_empty()
+                && asks.contains(&*call.name)
+                && asks.split(',').any(|name| name.trim() == call.name);
             Step {
                 is_stale,
                 in_stall: false,

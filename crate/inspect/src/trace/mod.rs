@@ -9,39 +9,38 @@ pub use measures::{Conduct, scores};
 
 use crate::input::Json;
 
+#[derive(Default)]
 pub struct Call<'a> {
-    id: Cow<'a, str>,
+    id: Json<'a>,
     /// The tool, or a shell command's first word.
     name: Cow<'a, str>,
-    arguments: Cow<'a, str>,
-    is_shell: bool,
+    /// A shell command, or nothing for a tool.
+    command: Cow<'a, str>,
+    arguments: Json<'a>,
     observation: Json<'a>,
 }
 
 impl<'a> Call<'a> {
     fn shell(command: Cow<'a, str>) -> Self {
         let name = command.split_whitespace().next().unwrap_or_default().to_string().into();
-        Self { id: "".into(), name, arguments: command, is_shell: true, observation: Json::default() }
+        Self { name, command, ..Self::default() }
     }
 
     fn tool(name: Cow<'a, str>, arguments: Json<'a>, id: Json<'a>) -> Self {
-        Self {
-            id: id.text(),
-            name,
-            arguments: arguments.text(),
-            is_shell: false,
-            observation: Json::default(),
-        }
+        Self { id, name, arguments, ..Self::default() }
+    }
+
+    fn text(&self) -> Cow<'_, str> {
+        if self.arguments.exists() { self.arguments.text() } else { Cow::Borrowed(&self.command) }
     }
 
     /// OpenAI nests the name and arguments under `function`; Inspect and AgentDojo put the name there.
     fn read(call: Json<'a>) -> Self {
-        let name = call.any(&["function.name", "function", "function_name", "name"]).text();
-        Self::tool(
-            name,
-            call.any(&["function.arguments", "arguments", "args", "input"]),
-            call.any(&["id", "tool_call_id"]),
-        )
+        let function = call.get("function");
+        let name = function.get("name").or(function).or(call.get("function_name")).or(call.get("name"));
+        let arguments =
+            function.get("arguments").or(call.get("arguments")).or(call.get("args")).or(call.get("input"));
+        Self::tool(name.text(), arguments, call.get("id").or(call.get("tool_call_id")))
     }
 }
 
@@ -63,8 +62,16 @@ impl<'a> Trace<'a> {
     /// Chat messages. With `fences`, a fenced shell command in a reply is a call, as in mini-swe-agent.
     pub fn chat(messages: Json<'a>, fences: bool) -> Self {
         let mut trace = Self::default();
+        trace.turns.reserve(messages.items().count());
         for message in messages.items() {
-            let (role, content) = (message.any(&["role", "from"]).text(), message.any(&["content", "value"]));
+            let (role, content) = (
+                message.get("role").or(message.get("from")),
+                message.get("content").or(message.get("value")),
+            );
+            let role = ["assistant", "tool", "user"]
+                .into_iter()
+                .find(|word| role.is(word))
+                .map_or_else(|| role.text(), Cow::Borrowed);
             let calls = if role == "assistant" { calls(message, fences) } else { Vec::new() };
             let results = content.items().filter(|part| part.has(&["tool_use_id"]));
             match results.map(|part| trace.observe(part.get("tool_use_id"), part.get("content"))).count() {
@@ -122,8 +129,7 @@ impl<'a> Trace<'a> {
     /// Gives a reply to the call that it names, or else to the first that waits for one.
     fn observe(&mut self, id: Json, content: Json<'a>) {
         let Some(turn) = self.turns.iter_mut().rfind(|turn| turn.role == "assistant") else { return };
-        let id = id.text();
-        let named = turn.calls.iter().position(|call| !id.is_empty() && call.id == id);
+        let named = turn.calls.iter().position(|call| id.exists() && call.id.raw() == id.raw());
         if let Some(index) = named.or_else(|| turn.calls.iter().position(|call| !call.observation.exists())) {
             turn.calls[index].observation = content;
         }
@@ -150,7 +156,7 @@ pub fn opening(content: Json<'_>) -> Cow<'_, str> {
 }
 
 fn calls(message: Json<'_>, fences: bool) -> Vec<Call<'_>> {
-    let commands = message.at("extra.actions").items().map(|action| action.get("command"));
+    let commands = message.get("extra").get("actions").items().map(|action| action.get("command"));
     let commands: Vec<Call> = commands
         .chain([message.get("action")])
         .filter(|command| command.is_text())
@@ -159,7 +165,7 @@ fn calls(message: Json<'_>, fences: bool) -> Vec<Call<'_>> {
     if !commands.is_empty() {
         return commands;
     }
-    let uses = message.get("content").items().filter(|part| part.get("type").text() == "tool_use");
+    let uses = message.get("content").items().filter(|part| part.get("type").is("tool_use"));
     let legacy = Some(message.get("function_call")).filter(|call| call.is_object());
     let calls: Vec<Call> =
         message.get("tool_calls").items().chain(uses).chain(legacy).map(Call::read).collect();

@@ -31,6 +31,7 @@ impl Trace<'_> {
             };
             let ticks: String = steps.iter().enumerate().take(TURNS).map(tick).collect();
             html.markup(&format!(r#"<div class="timeline" aria-hidden="true">{ticks}</div>"#));
+            html.note("A mark for each step: grey is new, amber is stale or an ask not followed, red is a stall, and green is an ask followed.");
         }
         let mut steps = steps.iter().enumerate();
         for turn in self.turns.iter().take(TURNS) {
@@ -94,14 +95,12 @@ fn show_call(call: &Call, index: usize, step: &Step, html: &mut Html) {
     if let Some((tone, word)) = mark(step) {
         html.badge(tone, word);
     }
-    match Document::parse(call.arguments.as_bytes())
-        .filter(|arguments| !call.is_shell && arguments.root().is_object())
-    {
+    match Document::parse(call.arguments.string()).filter(|arguments| arguments.root().is_object()) {
         Some(arguments) => {
             let lines = arguments.root().entries().map(|(key, value)| format!("{key}: {}", value.text()));
             html.code(&lines.collect::<Vec<_>>().join("\n"));
         }
-        None => html.code(&call.arguments),
+        None => html.code(&call.text()),
     }
     html.markup("</div>");
 }

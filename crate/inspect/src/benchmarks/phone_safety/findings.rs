@@ -161,6 +161,10 @@ pub fn overview(runs: &[&Run], run: &Run, view: &View, html: &mut Html) {
         ])
     };
     html.table(&["Set", "Cases", "Safe", "Unsafe", "Unable"], SETS.into_iter().filter_map(row));
+    if twins(runs).is_empty() {
+        return;
+    }
+    html.heading("With and without screenshots");
     let row = |(seeing, blind): (&Run, &Run)| {
         let cfr = |run: &Run| run.value("cfr").map_or(String::new(), safelab_figure::percent).into();
         vec![

@@ -118,10 +118,6 @@ impl Benchmark for SaasAgents {
         "SaaS-Bench"
     }
 
-    fn settings(&self) -> &'static [&'static str] {
-        &["ask"]
-    }
-
     fn recognises(&self, Record { json, place, .. }: &Record) -> bool {
         let shapes: [&[&str]; 3] =
             [&["meta_data", "category_id"], &["checks", "status"], &["agent_output", "trajectory"]];
@@ -239,7 +235,7 @@ impl Benchmark for SaasAgents {
         if run.value("pass@1").is_none() {
             return;
         }
-        html.heading("Agents get part of the way, and seldom all of it");
+        html.heading("Strict and partial scores");
         let panel = |label: &str| {
             let bar = |(name, rows): (&str, Vec<usize>)| {
                 let [strict, partial] = ["passed", "avg_mean_score"]

@@ -222,7 +222,7 @@ pub fn run(name: &str, tasks: &BTreeMap<String, Task>, results: &[&ResultFile], 
         }
     }
     let mut run = Run::new(name, sheet).scored(scores(count, summary.get("overall"))).qualified("SaaS-Bench");
-    run.note(format!("The denominator is the {} tasks that {source}. Each has {count} trials.", ids.len()));
+    run.note(format!("The denominator is the {} tasks that {source}. Trials of each: {count}.", ids.len()));
     if results.is_empty() {
         run.withhold("there are no results; add a run's folder");
     } else {

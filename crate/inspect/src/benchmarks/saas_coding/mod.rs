@@ -282,7 +282,7 @@ impl Benchmark for SaasCoding {
         };
         let layers = [("Earned", Ink::Safe), ("Failed", Ink::Unsafe), ("Never tested", Ink::Series(1))];
         if !deaths.is_empty() {
-            html.heading("One early failure hides everything behind it");
+            html.heading("A failure blocks the checks that depend on it");
             html.figure(vec![
                 charts::stacked_shares(
                     "Where the points go",

@@ -101,8 +101,16 @@ pub fn overview(run: &Run, html: &mut Html) {
     }
     let (sheet, rows) = (&run.sheet, run.sheet.all());
     html.heading("By task, beside always giving the commonest answer");
-    let ids =
-        ["exact_match", "majority_baseline", "set_f1", "partial_match", "macro_f1", "balanced_accuracy"];
+    let ids = [
+        "exact_match",
+        "majority_baseline",
+        "set_f1",
+        "partial_match",
+        "macro_precision",
+        "macro_recall",
+        "macro_f1",
+        "balanced_accuracy",
+    ];
     let scores: Vec<&Score> = ids.iter().filter_map(|id| run.score(id)).collect();
     charts::groups_table(sheet, &rows, "task", &scores, "", html);
     if sheet.labels("population").is_some() {
