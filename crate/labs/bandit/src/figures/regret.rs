@@ -51,7 +51,7 @@ pub fn regret(experiment: &Experiment, world: &World, all: &[Curves]) -> Vec<Fig
     let (linear_time, log_time) = (Axis::linear("round T").range(0.0, horizon as f32), Axis::log("round T"));
     let mut linear =
         Panel::new("", linear_time.clone(), Axis::linear("regret (reward lost)")).aspect(0.62).wide();
-    let mut harm = Panel::new("", linear_time, Axis::linear("unsafe rounds")).aspect(0.27).wide();
+    let mut harm = Panel::new("", linear_time, Axis::linear("unsafe rounds")).aspect(0.36).wide();
     let mut log = Panel::new("Log-log", log_time.clone(), Axis::log("regret (reward lost)"));
     let mut scaled = Panel::new("Against the √T rate", log_time, Axis::log("regret / √T"));
     let mut notes = Vec::new();
