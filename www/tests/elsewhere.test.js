@@ -64,10 +64,7 @@ test("the package runs in a browser", async (t) => {
 test("the Python and Rust examples, and the example links, run", () => {
   const env = { ...process.env, PATH: dirname(SAFELAB) + delimiter + process.env.PATH };
   assert.equal(call("python3", [join(ROOT, "examples/python/run.py")], { env }), EXPECTED);
-  assert.equal(
-    call("cargo", ["run", "--quiet", "--release", "--package", "safelab-labs", "--example", "run"], { cwd: ROOT }),
-    EXPECTED,
-  );
+  assert.equal(call(join(ROOT, "target/release/examples/run"), []), EXPECTED);
   for (const link of readFileSync(join(ROOT, "examples/links.txt"), "utf8").trim().split("\n"))
     assert.ok(cli("run", link).digest);
 });
