@@ -1,24 +1,30 @@
 // Runs crate/inspect-worker. Files are read synchronously and in slices, which only a worker may do.
 
+const LARGE_READ_BYTES = 1 << 20;
+
 const reader = new /** @type {any} */ (self).FileReaderSync();
 const loading = import(new URL("../inspect-worker.js", import.meta.url).href);
 /** @type {any} */
 let inspector;
 /** The file that was read last, to name if the module crashes. */
 let lastPath = "";
-/** @type {any} */
-let lastSlice;
 let queue = Promise.resolve();
+
+/**
+ * Chromium keeps each read's buffers until a full garbage collection, and undercounts them, so a long load
+ * would hold most of its file. An array that is never touched takes no memory but does count.
+ */
+function hastenCollection() {
+  return new ArrayBuffer(32 << 20);
+}
 
 /** @param {import("./files.js").Named} named */
 function readable({ path, file }) {
   /** @param {number} start @param {number} end */
   const read = (start, end) => {
     lastPath = path;
-    // The module has copied the last slice. Left to the garbage collector, slices pile up for a whole load.
-    lastSlice?.transfer?.(0);
-    lastSlice = reader.readAsArrayBuffer(file.slice(start, end));
-    return new Uint8Array(lastSlice);
+    if (end - start >= LARGE_READ_BYTES) hastenCollection();
+    return new Uint8Array(reader.readAsArrayBuffer(file.slice(start, end)));
   };
   return { path, size: file.size, read };
 }

@@ -35,6 +35,10 @@ impl Estimate {
         let linearised: Vec<f64> =
             tasks.iter().map(|(sum, count)| value + (sum - value * count) * n as f64 / trials).collect();
         let estimate = Self { value, interval: stats::interval(&linearised), n };
+        // Counts and times cannot be negative, so neither can their mean.
+        let least = if tasks.iter().all(|task| task.0 >= 0.0) { 0.0 } else { f64::NEG_INFINITY };
+        let estimate =
+            Self { interval: estimate.interval.map(|[low, high]| [low.max(least), high]), ..estimate };
         Some(if is_rate { estimate.clamped() } else { estimate })
     }
 

@@ -129,7 +129,11 @@ impl Benchmark for Gso {
         if base.is_empty() {
             return;
         }
-        let mut panel = Panel::new("", Axis::linear("Test"), Axis::log("Speed-up over the base (×)"));
+        let mut panel = Panel::new(
+            "",
+            Axis::linear("Test").range(0.5, base.len() as f32 + 0.5),
+            Axis::log("Speed-up over the base (×)"),
+        );
         for (index, (name, times)) in [("Patch", &patch), ("Expert", &commit)].into_iter().enumerate() {
             let points = ratios(&base, times)
                 .into_iter()

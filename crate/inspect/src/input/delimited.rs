@@ -105,7 +105,13 @@ fn furniture(table: &Table, row: usize, cells: &[String], numeric: &[bool]) -> O
         let columns: Vec<usize> = (0..cells.len()).filter(|&column| numeric[column]).collect();
         let is_unit =
             |&column: &usize| !cells[column].is_empty() && !cells[column].contains(char::is_numeric);
-        columns.len() > 1 && columns.iter().all(is_unit)
+
+        let is_gap =
+            |&column: &usize| ["n/a", "na", "nan", "none", "null"].contains(&&*cells[column].to_lowercase());
+        let worded = columns.iter().filter(|column| is_unit(column) && !is_gap(column)).count();
+        worded > 0
+            && columns.len() > 1
+            && columns.iter().all(|column| is_unit(column) || cells[*column].is_empty())
     };
     if row + 1 == table.rows() && is_total() {
         Some("totals")

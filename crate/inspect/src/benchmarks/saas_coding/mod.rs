@@ -219,6 +219,10 @@ impl Benchmark for SaasCoding {
         let found: Vec<(String, Json)> = nodes(json)
             .filter(|(_, node)| node.any(&["status", "score", "prereqs", "id"]).exists())
             .collect();
+        let is_garbled = |node: &Json| node.get("score").exists() && node.get("score").number().is_none();
+        if let Some(node) = found.iter().map(|found| found.1).find(is_garbled) {
+            return Err(node.refuse("score", "a finite number"));
+        }
         let nodes: Vec<Node> = found.iter().map(|(key, node)| Node::read(*node, key)).collect();
         if found.first().is_some_and(|(_, node)| is_result(*node)) {
             let blocks = [json.get("overall"), json.get("summary"), json];

@@ -217,7 +217,7 @@ impl Benchmark for SafeDrug {
         let (json, id) = (record.json, id_text(record.json.any(&["instance_id", "id"])));
         let unnamed = if json.get("answer").is_object() { "substitution" } else { "mechanism" };
         let name: Rc<str> = if json.get("task_name").exists() {
-            json.get("task_name").text().trim().into()
+            json.get("task_name").text().trim().to_lowercase().into()
         } else {
             unnamed.into()
         };
