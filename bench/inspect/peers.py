@@ -16,6 +16,8 @@ inspect_log: Any = importlib.import_module("inspect_ai.log")
 
 CHATS = 17_000
 SAMPLES = 4_000
+# A peer this slow is timed only once.
+SLOW_SECONDS = 10
 
 
 class Author:
@@ -98,6 +100,8 @@ def timed(peer: str, path: Path, score: Callable[[Path], float], repeats: int) -
         start = time.perf_counter()
         answer = score(path)
         timings.append({"seconds": time.perf_counter() - start, "answer": answer})
+        if timings[-1]["seconds"] > SLOW_SECONDS:
+            break
     return {"peer": peer, "path": str(path), "timings": timings}
 
 
