@@ -11,11 +11,12 @@ function styles() {
 
 /** A page that needs no other file and runs no script. @param {string} body */
 function standalone(body) {
+  const label = /[?&]sample=/.test(location.hash) ? "<p>From a synthetic sample: all of this is invented.</p>" : "";
   return `<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <title>Instances from safelab</title><style>${styles()}</style>
-<main class="blocks excerpt">${body}</main></html>`;
+<main class="blocks excerpt">${label}${body}</main></html>`;
 }
 
 /** @param {string} name @param {string} text */

@@ -123,7 +123,10 @@ pub fn inspect(options: &Options) -> Result<String, Error> {
     let report = session.report(&view).map_err(|error| Error::Input(printable(&error.to_string())))?;
     let text = match options.json {
         true => serde_json::to_string_pretty(&report).map_err(|error| Error::Internal(error.to_string()))?,
-        false => printable(&describe(&report)),
+        false if view.get("sample").is_empty() => printable(&describe(&report)),
+        false => {
+            format!("From a synthetic sample: all of this is invented.\n\n{}", printable(&describe(&report)))
+        }
     };
     if report.problems.is_empty() {
         return Ok(text);
