@@ -1,6 +1,6 @@
 // Epoch-SLUCB on the disc with a wide gap, on typed arrays. The answer is the mean regret.
 
-import { normal } from "../shared/maths.js";
+import { normal } from "../common/maths.js";
 
 const [SEEDS, HORIZON, RAYS, DESIGN] = [1024, 2 ** 20, 512, 8];
 const [BOUND, SIGMA, ROOT_LAMBDA, DELTA, HOLD] = [0.7, 0.1, 0.1, 0.01, 0.05];

@@ -1,6 +1,6 @@
 // VESFlow with eight Euler steps on the spiral, on typed arrays. The answer is the share of valid samples.
 
-import { normal } from "../shared/maths.js";
+import { normal } from "../common/maths.js";
 
 const [PARTICLES, STEPS, CENTRES, UNSAFE_CENTRES] = [65536, 8, 128, 32];
 const [STRENGTH, SPREAD, BANDWIDTH] = [0.3, 0.1, 0.3];

@@ -2,7 +2,7 @@
 //
 // A step is a few short loops over a block of rollouts, so that V8 inlines every call and boxes no number.
 
-import { inverseTail, uniform } from "../shared/maths.js";
+import { inverseTail, uniform } from "../common/maths.js";
 
 const [PAIRS, ITERATIONS, HORIZON] = [2048, 100, 80];
 const [EXAM_POSITIONS, EXAM_VELOCITIES] = [256, 32];

@@ -2,7 +2,7 @@
 //
 // The derivatives are written out, since TensorFlow.js has no forward mode.
 
-import { normal, uniform } from "../shared/maths.js";
+import { normal, uniform } from "../common/maths.js";
 
 const [STEPS, BATCH, SPREAD] = [2000, 256, 0.15];
 const SIZES = [5, 64, 64, 64, 2];
