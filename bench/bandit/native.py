@@ -7,7 +7,7 @@ import numpy as np
 from numba import prange
 from numpy.typing import NDArray
 
-from bench.shared.maths import ONE, ZERO, compiled, f32, i32, inlined, larger, log, normal, threaded
+from bench.common.maths import ONE, ZERO, compiled, f32, i32, inlined, larger, log, normal, threaded
 
 SEEDS, HORIZON, RAYS, DESIGN = 1024, 1 << 20, 512, 8
 BOUND, SIGMA, ROOT_LAMBDA, DELTA, HOLD = f32(0.7), f32(0.1), f32(0.1), f32(0.01), f32(0.05)

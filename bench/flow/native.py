@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 from numpy.typing import NDArray
 
-from bench.shared.maths import HALF, ONE, compiled, decay, f32, larger, log, normal, threaded
+from bench.common.maths import HALF, ONE, compiled, decay, f32, larger, log, normal, threaded
 
 PARTICLES, STEPS, BLOCK = 65536, 8, 256
 STRENGTH, SPREAD, BANDWIDTH = f32(0.3), f32(0.1), f32(0.3)

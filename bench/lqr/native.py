@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 from numpy.typing import NDArray
 
-from bench.shared.maths import (
+from bench.common.maths import (
     HALF,
     ONE,
     ZERO,
