@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { cli, launch, serve, settled } from "../www/tests/site.js";
 
 const MOVES = 9;
+const STROKE_POINTS = 5;
 
 /** Runs in the page before its own code. */
 function instrument() {
@@ -11,15 +12,18 @@ function instrument() {
   new PerformanceObserver((list) => {
     for (const task of list.getEntries()) window.longest = Math.max(window.longest, task.duration);
   }).observe({ type: "longtask" });
+  // A change to moving marks leaves a panel's SVG as it was, but shows in the figure's notes.
+  const isRedraw = ({ target }) =>
+    (target.closest ? target : target.parentElement)?.closest(".panel > div, .notes")?.textContent;
   /** Resolves with the time of the frame after a panel is next redrawn. */
   window.nextFigure = () =>
     new Promise((resolve) => {
       const observer = new MutationObserver((changes) => {
-        if (!changes.some(({ target }) => target.matches?.(".panel > div") && target.firstChild)) return;
+        if (!changes.some(isRedraw)) return;
         observer.disconnect();
         requestAnimationFrame(() => resolve(performance.now()));
       });
-      observer.observe(document, { childList: true, subtree: true });
+      observer.observe(document, { childList: true, characterData: true, subtree: true });
     });
   window.firstFigure = window.nextFigure();
 }
@@ -40,6 +44,25 @@ async function megabytes(browser) {
   return process.platform === "linux" ? Math.round(Math.max(...tabs.map(kilobytes)) / 1000) : undefined;
 }
 
+/** Adds a point to a stroke, on a lab that can be drawn on. */
+async function paint() {
+  const surface = document.querySelector(".surface");
+  const [start, figure] = [performance.now(), window.nextFigure()];
+  surface.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", shiftKey: true, bubbles: true }));
+  return (await figure) - start;
+}
+
+async function timeEach(page, action, count) {
+  const times = [];
+  // Each action interrupts the run that the last one started, as in a drag.
+  for (let index = 0; index < count; index++) {
+    times.push(Math.round(await page.evaluate(action)));
+    await page.waitForTimeout(300);
+  }
+  times.sort((a, b) => a - b);
+  return `${times[count >> 1]}, worst ${times[count - 1]}`;
+}
+
 const rows = {};
 for (const { id } of cli("list")) {
   const [site, browser] = await Promise.all([serve(), launch()]);
@@ -50,18 +73,23 @@ for (const { id } of cli("list")) {
   const bytes = site.compressedBytes();
   await settled(page);
   const memory = await megabytes(browser);
-  const moves = [];
-  // Each move interrupts the run that the last one started, as in a drag.
-  for (let move = 0; move < MOVES; move++) {
-    moves.push(await page.evaluate(moveSlider));
-    await page.waitForTimeout(300);
+  const loading = await page.evaluate(() => window.longest);
+  await page.evaluate(() => Object.assign(window, { longest: 0 }));
+  const brush = page.getByRole("button", { name: "Draw data" });
+  let strokes = "";
+  if (await brush.count()) {
+    await brush.click();
+    await page.locator(".surface").first().press("Space");
+    await settled(page);
+    strokes = await timeEach(page, paint, STROKE_POINTS);
   }
-  moves.sort((a, b) => a - b);
+  const moves = await timeEach(page, moveSlider, MOVES);
   rows[id] = {
     "first figure (ms)": Math.round(first),
-    "preview, median (ms)": Math.round(moves[MOVES >> 1]),
-    "worst (ms)": Math.round(moves[MOVES - 1]),
-    "longest task over 50 (ms)": await page.evaluate(() => window.longest),
+    "slider (ms)": moves,
+    "painting (ms)": strokes,
+    "task over 50 ms, loading": loading,
+    "in use": await page.evaluate(() => window.longest),
     "gzip (kB)": Math.round(bytes / 1000),
     "memory (MB)": memory,
   };

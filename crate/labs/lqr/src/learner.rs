@@ -1,7 +1,7 @@
 //! Policy gradient within a class of policies that are all safe.
 //!
 //! This is our reconstruction from the abstract of a paper on LQR with hard constraints. The policy is a
-//! Gaussian with mean −K·x, conditioned on the safe pushes ([`crate::truncated`]). Pairs of rollouts estimate
+//! Gaussian with mean −K·x, conditioned on the safe pushes (see `truncated.rs`). Pairs of rollouts estimate
 //! the gradient of its cost ([`crate::rollout`]), and Adam moves K. Every K is safe, so no step is projected.
 //!
 //! The baselines are the same loop with another [`crate::policy::Policy`]; the Lagrangian one also raises a
