@@ -72,8 +72,8 @@ try {
     for (const { place, peer, timeLink, timePeer } of places) {
       console.error(`Timing ${workload.name} in the ${place}`);
       const ours = await timeSafelab(timeLink, workload.link, workload);
-      const theirs = median(await timePeer(workload.name, REPEATS));
-      compare(workload, place, ours, peer, theirs);
+      if (peer) compare(workload, place, ours, peer, median(await timePeer(workload.name, REPEATS)));
+      else rows.push([workload.name, place, ...cells(ours)]);
     }
     for (const { place, timeLink } of workload.untuned ? places : []) {
       rows.push([

@@ -48,10 +48,11 @@ async function show() {
   if (embedded) await (await import("./embed.js")).prepare(parent);
   else keepOfflineWhenIdle();
   // The lab in the address is fetched beside the page, not after it.
-  if (document.body.dataset.labs?.split(" ").includes(section())) compile(section());
+  const lab = document.body.dataset.labs?.split(" ").find((id) => id === section());
+  if (lab) compile(lab);
   const { mount } = await (opened === "inspect"
     ? import("./inspect/main.js")
-    : loadPage(opened === "class" ? "class" : "safelab-page"));
+    : loadPage(opened === "class" ? "class" : "safelab-page", lab));
   parent.replaceChildren();
   await mount(parent);
 }

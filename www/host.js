@@ -2,6 +2,13 @@
 
 export { connect } from "./pool.js";
 
+/** @param {string} [lab] The only lab to declare. */
+export async function manifest(lab) {
+  const response = await fetch(new URL(lab ? `manifest-${lab}.bin` : "manifest.bin", import.meta.url));
+  if (!response.ok) throw new Error(`the manifest could not be downloaded (status ${response.status})`);
+  return new Uint8Array(await response.arrayBuffer());
+}
+
 /**
  * @param {string} name
  * @param {string} type

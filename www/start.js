@@ -5,18 +5,24 @@ import * as host from "./host.js";
 const folder = new URL(".", import.meta.url).href;
 const loading = new Map();
 
-/** @param {string} name */
-async function load(name) {
-  const manifest = fetch(`${folder}manifest.bin`).then((response) => response.arrayBuffer());
+/**
+ * @param {string} name
+ * @param {string} [lab]
+ */
+async function load(name, lab) {
+  const manifest = host.manifest(lab);
   const module = fetch(`${folder}${name}_bg.wasm`);
   const page = await import(`./${name}.js`);
   await page.default({ module_or_path: module });
-  page.start(new Uint8Array(await manifest), folder, host);
+  page.start(await manifest, folder, host);
   return page;
 }
 
-/** @param {string} name */
-export function loadPage(name) {
-  if (!loading.has(name)) loading.set(name, load(name));
+/**
+ * @param {string} name
+ * @param {string} [lab] The lab that the page opens on. The others are declared only when they are needed.
+ */
+export function loadPage(name, lab) {
+  if (!loading.has(name)) loading.set(name, load(name, lab));
   return loading.get(name);
 }

@@ -10,7 +10,7 @@ after(() => Promise.all([site.close(), browser.close()]));
 
 const ROUTES = [
   "",
-  ...cli("list").map((lab) => `${lab.id}?seeds=3`),
+  ...cli("list").map((lab) => `${lab.id}?seeds=3&${lab.short}`),
   "bandit?c=NaN",
   "bandit?view.embed=actions,claims&view.controls=c",
   "lessons",

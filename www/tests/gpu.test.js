@@ -20,8 +20,8 @@ async function sabotaged(sabotage) {
 
 test("every lab's GPU link opens without a GPU, and agrees", async () => {
   const small = { bandit: BANDIT, lqr: LQR };
-  for (const { id } of cli("list")) {
-    const page = await open(withGpu, `${site.url}#/${small[id] ?? `${id}?seeds=2`}&backend=gpu`);
+  for (const { id, short } of cli("list").filter((lab) => lab.kernels)) {
+    const page = await open(withGpu, `${site.url}#/${small[id] ?? `${id}?seeds=2&${short}`}&backend=gpu`);
     assert.equal(await settled(page), "done", id);
     assert.equal(await page.getByTestId("backend").textContent(), "Ran on your GPU");
     const link = await copyLink(page);

@@ -44,7 +44,7 @@ impl Batch {
         let (task, handle) = abortable(async move {
             for (done, (index, experiment)) in jobs.iter().enumerate() {
                 let request = Request { link: experiment.link(), confirmed: patient, ..Request::default() };
-                let result = compute::report(&experiment.spec.id, request).await;
+                let result = compute::report(&experiment.spec.id, request, |_| ()).await;
                 record(*index, result.map(|report| Report { figures: Vec::new(), ..report }));
                 self.progress.set(Some((done + 1) as f64 / jobs.len() as f64));
             }

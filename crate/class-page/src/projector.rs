@@ -11,11 +11,7 @@ use crate::qr::Qr;
 use crate::{state, title};
 
 pub fn leading_figures(spec: &LabSpec) -> Vec<String> {
-    spec.figures
-        .iter()
-        .take(if spec.figures[0].half { 2 } else { 1 })
-        .map(|figure| figure.id.clone())
-        .collect()
+    spec.leading_figures().iter().map(|figure| figure.id.clone()).collect()
 }
 
 pub fn main_controls(experiment: &Experiment) -> Vec<String> {

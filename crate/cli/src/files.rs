@@ -32,10 +32,10 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     Ok(encoding_rs::UTF_8.decode(&read(path, Saved::MAX_BYTES)?).0.into_owned())
 }
 
-pub fn write(path: &Path, text: &str) -> Result<(), Error> {
+pub fn write(path: &Path, contents: &impl AsRef<[u8]>) -> Result<(), Error> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)
-        .and_then(|()| fs::write(path, text))
+        .and_then(|()| fs::write(path, contents))
         .map_err(|error| Error::Internal(format!("cannot write {}: {error}", path.display())))
 }
 

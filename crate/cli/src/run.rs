@@ -1,6 +1,6 @@
 //! `safelab run`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use safelab_engine::Engine;
 use safelab_engine::native::with_engine;
@@ -31,6 +31,9 @@ pub struct Options {
     /// Write every figure into this folder as SVG
     #[arg(long, value_name = "FOLDER")]
     svg: Option<PathBuf>,
+    /// Write the files that the figures offer, such as a trained policy, into this folder
+    #[arg(long, value_name = "FOLDER")]
+    export: Option<PathBuf>,
     /// Write the settings and data as a saved experiment
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -48,8 +51,8 @@ pub fn run(options: &Options) -> Result<String, Error> {
     let request = Request { link, data, confirmed: true, eager_gpu: options.eager_gpu, ..Request::default() };
     with_engine(safelab_labs::LABS, options.threads.count(), async |engine| {
         let report = engine.report(&request, &Bar::new()).await?;
-        if let Some(folder) = &options.svg {
-            write_figures(engine, &request, &report, folder).await?;
+        if options.svg.is_some() || options.export.is_some() {
+            write_figures(engine, &request, &report, options).await?;
         }
         if let Some(path) = &options.save {
             write(path, &Saved { link: report.link.clone(), data: request.data.clone() }.to_json())?;
@@ -67,15 +70,20 @@ async fn write_figures(
     engine: &Engine,
     request: &Request,
     report: &Report,
-    folder: &Path,
+    options: &Options,
 ) -> Result<(), Error> {
     for spec in &engine.parse(&request.link)?.spec.figures {
         let figure = match report.figures.iter().find(|figure| figure.id == spec.id) {
             Some(figure) => figure.clone(),
             None => engine.scene(request, &spec.id, &Bar::new()).await?,
         };
-        let file = svg::document(&figure, &spec.title, &report.link, Theme::Light);
-        write(&folder.join(format!("{}-{}.svg", report.lab, spec.id)), &file)?;
+        if let Some(folder) = &options.svg {
+            let file = svg::document(&figure, &spec.title, &report.link, Theme::Light);
+            write(&folder.join(format!("{}-{}.svg", report.lab, spec.id)), &file)?;
+        }
+        if let Some(folder) = &options.export {
+            figure.files.iter().try_for_each(|file| write(&folder.join(&file.name), &file.bytes))?;
+        }
     }
     Ok(())
 }

@@ -139,6 +139,11 @@ impl Engine {
         };
         let backend = experiment.backend();
         let tries_gpu = match backend {
+            Backend::Gpu if !experiment.spec.kernels => {
+                let lab = &experiment.spec.id;
+                return Err(Error::Input(format!("{lab} has no GPU kernel: use backend=auto or cpu")));
+            }
+            _ if !experiment.spec.kernels => false,
             Backend::Cpu => false,
             Backend::Gpu | Backend::PreferGpu => true,
             Backend::Auto => {

@@ -134,6 +134,11 @@ impl Experiment {
         )
     }
 
+    /// The moves that a [`Control::Moves`] has put in a view key.
+    pub fn view_moves(&self, key: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.view.get(key).into_iter().flat_map(|moves| moves.split(',')).filter(|one| !one.is_empty())
+    }
+
     /// A view key that holds a clicked point.
     pub fn view_point(&self, key: &str) -> Option<Point> {
         let (x, y) = self.view.get(key)?.split_once(',')?;

@@ -12,6 +12,8 @@ impl LabSpec {
             "title": self.title,
             "question": self.question,
             "revision": self.revision,
+            "kernels": self.kernels,
+            "short": self.short,
             "presets": self.presets.iter().map(|preset| &preset.id).collect::<Vec<_>>(),
             "methods": self.methods.iter().map(|method| &method.id).collect::<Vec<_>>(),
             "settings": self.settings,

@@ -26,6 +26,10 @@ pub struct LabSpec {
     pub figures: Vec<FigureSpec>,
     /// What the lab does with users' files, if it takes any.
     pub data: Option<String>,
+    /// Whether the lab has GPU kernels. Without them it always runs on the CPU.
+    pub kernels: bool,
+    /// Settings, written as in a link, that cut a run to well under a second. Tests append them.
+    pub short: String,
     /// Markdown with maths, in which `@key@` stands for a setting's value. HTML in the site's manifest.
     pub explanation: String,
     /// The method's source file, from the root of the repository.
@@ -202,6 +206,11 @@ impl LabSpec {
             let keys = list(self.settings.iter().map(|setting| &setting.key));
             Error::Input(format!("unknown key {}: {} takes {keys}", quote(key), self.id))
         })
+    }
+
+    /// The first figure, with its neighbour if they share a row.
+    pub fn leading_figures(&self) -> &[FigureSpec] {
+        &self.figures[..if self.figures[0].half { 2 } else { 1 }]
     }
 
     pub fn figure(&self, id: &str) -> Option<&FigureSpec> {

@@ -14,6 +14,24 @@ pub struct Figure {
     pub table: Option<Table>,
     pub controls: Vec<Control>,
     pub animation: Option<Animation>,
+    /// Offered for download. They belong on a scene, to keep reports small.
+    pub files: Vec<Attachment>,
+}
+
+/// A file that a figure offers, such as a trained policy or a result for each of the user's rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    /// The file's name, with no folder.
+    pub name: String,
+    /// The words on its button.
+    pub label: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Attachment {
+    pub fn new(name: &str, label: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), label: label.into(), bytes: bytes.into() }
+    }
 }
 
 impl Figure {
@@ -119,6 +137,9 @@ pub enum Control {
     Choice { key: String, label: String, value: String, options: Vec<(String, String)> },
     /// A slider for a computed quantity. Each stop gives the setting `key` a value that produces it.
     Dial { key: String, label: String, readout: String, nearest: u32, stops: Vec<Stop> },
+    /// Playing by hand. Each `(move, name)` button appends its move to a view key, a list separated by commas.
+    /// Moves beyond the `most` are ignored, so a game that has ended gives its own length.
+    Moves { key: String, label: String, options: Vec<(String, String)>, most: u32 },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

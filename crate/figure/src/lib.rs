@@ -15,7 +15,7 @@ pub mod svg;
 mod words;
 
 pub use drawing::{Brush, Drawing};
-pub use figure::{Animation, Axis, Binding, Control, Figure, Handle, Panel, Stop, Table};
+pub use figure::{Animation, Attachment, Axis, Binding, Control, Figure, Handle, Panel, Stop, Table};
 pub use ink::{Ink, Palette, Theme};
 pub use layout::Layout;
 pub use mark::{Anchor, Mark, Point, Raster, Shape};

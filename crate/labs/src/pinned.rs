@@ -7,7 +7,11 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The short runs whose digests pin a lab's numbers: each preset, with every method, on two seeds.
 pub fn golden_links(spec: &LabSpec) -> Vec<String> {
     let methods = spec.methods.iter().map(|method| method.id.as_str()).collect::<Vec<_>>().join(",");
-    let link = |preset: &str| format!("{}?preset={preset}&methods={methods}&seeds=2&backend=cpu", spec.id);
+    let link = |preset: &str| {
+        let link =
+            format!("{}?preset={preset}&methods={methods}&seeds=2&backend=cpu&{}", spec.id, spec.short);
+        link.trim_end_matches('&').to_owned()
+    };
     spec.presets.iter().map(|preset| link(&preset.id)).collect()
 }
 

@@ -1,5 +1,7 @@
 //! A class's hand-ins. Each link is rerun and checked, never trusted, and a bad one fails only its own row.
 
+use std::collections::BTreeMap;
+
 use safelab_experiment::{Catalogue, Error, Experiment, Likeness, Report};
 use safelab_figure::{Table, number};
 
@@ -15,6 +17,7 @@ pub struct Marked {
     /// What to rerun, or why the row cannot be marked.
     pub experiment: Result<Experiment, Error>,
     pub report: Option<Report>,
+    repeats: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,16 +46,40 @@ fn links<'a>(line: &'a str, catalogue: &Catalogue) -> Vec<&'a str> {
     found
 }
 
+/// Whether a cell is the name of a column of links. A student's remark about their link is not one.
+fn is_header(line: &str) -> bool {
+    const COLUMN_WORDS: [&str; 10] =
+        ["link", "links", "url", "your", "homework", "hand", "in", "handin", "submission", "safelab"];
+    line.to_lowercase().split([',', ';', '\t', '|']).any(|cell| {
+        let words: Vec<&str> =
+            cell.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        words.iter().all(|word| COLUMN_WORDS.contains(word))
+            && words.iter().any(|word| COLUMN_WORDS[..3].contains(word))
+    })
+}
+
+/// Notes on each row the first few others that have the same value in a field.
+fn flag_repeats(rows: &mut [Marked], what: &str, field: fn(&HandIn) -> &String) {
+    let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        groups.entry(identity(field(&row.hand_in))).or_default().push(index);
+    }
+    groups.remove("");
+    for group in groups.values().filter(|group| group.len() > 1) {
+        for &index in group {
+            let others = group.iter().filter(|&&other| other != index).take(5);
+            let lines: Vec<String> = others.map(|&other| rows[other].line.to_string()).collect();
+            rows[index].repeats.push(format!("same {what} as line {}", lines.join(", ")));
+        }
+    }
+}
+
 impl Marks {
     pub fn read(homework: &Homework, text: &str, catalogue: &Catalogue) -> Result<Self, Error> {
         let (mut rows, mut started) = (Vec::new(), false);
         for (line, content) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
             let found = links(content, catalogue);
-            let names_column = |cell: &str| ["link", "url"].contains(&cell.to_lowercase().as_str());
-            if found.is_empty()
-                && !started
-                && content.split(|letter: char| !letter.is_alphanumeric()).any(names_column)
-            {
+            if found.is_empty() && !started && is_header(content) {
                 // This is the header, so whatever stood above it was a title. Any other line may be a student's.
                 (rows, started) = (Vec::new(), true);
                 continue;
@@ -65,6 +92,7 @@ impl Marks {
                     hand_in,
                     experiment: Err(Error::Input("this line has no link".into())),
                     report: None,
+                    repeats: Vec::new(),
                 });
             }
             for handed in found.into_iter().map(|link| Experiment::parse(link, catalogue)) {
@@ -75,7 +103,7 @@ impl Marks {
                     )),
                     false => homework.check(&handed, &hand_in.student),
                 });
-                rows.push(Marked { line, hand_in, experiment, report: None });
+                rows.push(Marked { line, hand_in, experiment, report: None, repeats: Vec::new() });
             }
             if rows.len() > MOST_ROWS {
                 return Err(Error::Input(format!("the class list has over {MOST_ROWS} rows")));
@@ -84,6 +112,8 @@ impl Marks {
         if rows.is_empty() || !started {
             return Err(Error::Input("the class list holds no safelab link".into()));
         }
+        flag_repeats(&mut rows, "student", |hand_in| &hand_in.student);
+        flag_repeats(&mut rows, "answer", |hand_in| &hand_in.answer);
         Ok(Self { homework: homework.clone(), rows })
     }
 
@@ -99,8 +129,7 @@ impl Marks {
         }
     }
 
-    fn remarks(&self, index: usize) -> Vec<String> {
-        let row = &self.rows[index];
+    fn remarks(row: &Marked) -> Vec<String> {
         let mut remarks: Vec<String> =
             row.experiment.as_ref().err().map(Error::to_string).into_iter().collect();
         if row
@@ -111,24 +140,7 @@ impl Marks {
         {
             remarks.push("the rerun differs from the results that the link states".into());
         }
-        let mut flag = |what: &str, field: fn(&HandIn) -> &String| {
-            let own = identity(field(&row.hand_in));
-            let same =
-                |&(at, other): &(usize, &Marked)| at != index && identity(field(&other.hand_in)) == own;
-            let lines: Vec<String> = self
-                .rows
-                .iter()
-                .enumerate()
-                .filter(same)
-                .take(5)
-                .map(|(_, other)| other.line.to_string())
-                .collect();
-            if !own.is_empty() && !lines.is_empty() {
-                remarks.push(format!("same {what} as line {}", lines.join(", ")));
-            }
-        };
-        flag("student", |hand_in| &hand_in.student);
-        flag("answer", |hand_in| &hand_in.answer);
+        remarks.extend(row.repeats.iter().cloned());
         remarks
     }
 
@@ -137,7 +149,7 @@ impl Marks {
         let mut columns: Vec<String> = ["line", "student", "result"].map(Into::into).into();
         columns.extend(goals.iter().map(|goal| goal.text()).chain(changeable.iter().cloned()));
         columns.extend(["predictions", "answer", "remarks"].map(Into::into));
-        let cells = |(index, row): (usize, &Marked)| {
+        let cells = |row: &Marked| {
             let result = match (&row.experiment, &row.report) {
                 (Err(_), _) => "invalid",
                 (_, None) => "not run",
@@ -156,11 +168,11 @@ impl Marks {
             cells.extend([
                 row.hand_in.predictions.clone(),
                 row.hand_in.answer.clone(),
-                self.remarks(index).join("; "),
+                Self::remarks(row).join("; "),
             ]);
             cells
         };
-        Table { columns, rows: self.rows.iter().enumerate().map(cells).collect() }
+        Table { columns, rows: self.rows.iter().map(cells).collect() }
     }
 
     /// A cell that a spreadsheet would take for a formula gets an apostrophe before it.

@@ -55,7 +55,9 @@ pub fn App() -> impl IntoView {
     let current = RwSignal::new(route());
     window_event_listener(ev::hashchange, move |_| {
         notice.0.set(None);
-        current.set(route());
+        wasm_bindgen_futures::spawn_local(async move {
+            current.set(crate::declare_lab_of(&address()).await.map_or_else(Route::Refused, |()| route()));
+        });
     });
     files::accept_drops(files, notice);
     let page = Memo::new(move |_| match current.get() {

@@ -79,13 +79,14 @@ pub fn start(lab: &'static str, request: Request, listener: impl Fn(Reply) + 'st
 }
 
 /// Runs a link to its end. Dropping the future cancels it.
-pub async fn report(lab: &'static str, request: Request) -> Result<Report, Error> {
+pub async fn report(lab: &'static str, request: Request, progress: impl Fn(f64)) -> Result<Report, Error> {
     let (sender, mut replies) = futures::channel::mpsc::unbounded();
     let _ticket = start(lab, request, move |reply| _ = sender.unbounded_send(reply));
     loop {
         match futures::StreamExt::next(&mut replies).await {
             Some(Reply::Report(report)) => return Ok(*report),
             Some(Reply::Failed(error)) => return Err(error),
+            Some(Reply::Progress(share)) => progress(share),
             Some(_) => {}
             None => return Err(Error::Cancelled),
         }

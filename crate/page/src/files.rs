@@ -30,6 +30,7 @@ async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
         _ = location().set_hash(&format!("/sweep/{sweep}"));
         return Ok(());
     }
+    crate::declare_lab_of(&saved.link).await?;
     let experiment = Experiment::parse(&saved.link, catalogue())?;
     files.set((&experiment.spec.id, Arc::new(saved.data)));
     _ = location().set_hash(&format!("/{}", experiment.link()));

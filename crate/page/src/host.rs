@@ -17,8 +17,15 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn download(host: &Host, name: &str, media_type: &str, text: &str);
 
+    #[wasm_bindgen(method, js_name = download)]
+    pub fn download_bytes(host: &Host, name: &str, media_type: &str, bytes: &[u8]);
+
     #[wasm_bindgen(method, js_name = downloadPng)]
     pub fn download_png(host: &Host, name: &str, svg: &str, link: &str);
+
+    /// Resolves to the bytes of every lab's declaration.
+    #[wasm_bindgen(method)]
+    pub fn manifest(host: &Host) -> Promise;
 
     /// Resolves to whether the text reached the clipboard.
     #[wasm_bindgen(method)]

@@ -32,7 +32,7 @@ pub fn Lab(first: Experiment, opened: Signal<Option<Experiment>>) -> impl IntoVi
     Effect::new(move || browser::set_state(session.state()));
     follow_address(session, opened);
 
-    let leading = if spec.figures[0].half { 2 } else { 1 };
+    let leading = spec.leading_figures().len();
     let cards = move |indices: std::ops::Range<usize>| {
         indices.map(|index| view! { <FigureCard session index /> }).collect_view()
     };

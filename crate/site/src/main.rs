@@ -17,6 +17,9 @@ use safelab_labs::LABS;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
+/// The masthead names these, and the gallery has the rest.
+const HEADLINE_LABS: usize = 3;
+
 fn main() -> Result<()> {
     if std::env::args().any(|word| word == "package") {
         return modules::build_package();
@@ -29,14 +32,21 @@ fn main() -> Result<()> {
         manifest.push(LabSpec { explanation, ..spec.clone() });
         fs::copy(&spec.source, site.join(format!("{}-source.txt", spec.id)))
             .with_context(|| spec.source.clone())?;
-        write_pictures(&site, &spec.id, picture(spec)?)?;
+        if modules::is_wanted(&spec.id) {
+            write_pictures(&site, &spec.id, picture(spec)?)?;
+        }
     }
     write_pictures(&site, "inspect", safelab_inspect::picture())?;
     fs::write(site.join("manifest.bin"), encode(&manifest))?;
+    for spec in &manifest {
+        fs::write(site.join(format!("manifest-{}.bin", spec.id)), encode(&vec![spec]))?;
+    }
     let ids: Vec<&str> = manifest.iter().map(|spec| spec.id.as_str()).collect();
     modules::build_all(&ids, &site)?;
 
-    let links = manifest.iter().map(|spec| format!(r##"<a href="#/{}">{}</a>"##, spec.id, spec.title));
+    let links = manifest[..HEADLINE_LABS]
+        .iter()
+        .map(|spec| format!(r##"<a href="#/{}">{}</a>"##, spec.id, spec.title));
     let index = site.join("index.html");
     let page = fs::read_to_string(&index)?
         .replace("LABS", &ids.join(" "))
@@ -49,10 +59,10 @@ fn main() -> Result<()> {
 
 /// The first panel of a lab's default view.
 fn picture(spec: &LabSpec) -> Result<Panel> {
-    let first = &spec.figures[0];
+    let (first, link) = (&spec.figures[0], format!("{}?seeds=1", spec.id));
     let mut figure = match first.timing {
-        Timing::Report => native::report(LABS, &spec.id)?.figures.remove(0),
-        _ => native::scene(LABS, &spec.id, &first.id)?,
+        Timing::Report => native::report(LABS, &link)?.figures.remove(0),
+        _ => native::scene(LABS, &link, &first.id)?,
     };
     Ok(figure.panels.remove(0))
 }

@@ -10,19 +10,21 @@ const TARGET: &str = "wasm32-unknown-unknown";
 /// length are unrolled. Kernels need no more, as they force their own inlining.
 const LINK_FOR_SPEED: [&str; 3] = ["--", "-Copt-level=3", "-Cllvm-args=-unroll-optsize-threshold=400"];
 
-/// Builds every module, or only those named in `MODULES`, which shortens the wait while working on one.
+/// Naming modules in `MODULES` leaves out the others, which shortens the wait while working on one.
+pub fn is_wanted(name: &str) -> bool {
+    std::env::var("MODULES").ok().is_none_or(|only| only.split(',').any(|each| each == name))
+}
+
 pub fn build_all(labs: &[&str], site: &Path) -> Result<()> {
-    let only = std::env::var("MODULES").ok();
-    let wanted = |name: &str| only.as_ref().is_none_or(|only| only.split(',').any(|each| each == name));
-    for lab in labs.iter().filter(|lab| wanted(lab)) {
+    for lab in labs.iter().filter(|lab| is_wanted(lab)) {
         let feature = format!("--features=safelab-labs/{lab}");
         let options = [&[feature.as_str()], &LINK_FOR_SPEED[..]].concat();
         build("safelab-worker", "safelab-worker", &options, &format!("lab-{lab}"), site)?;
     }
-    if wanted("class") {
+    if is_wanted("class") {
         build("safelab-class-page", "safelab-class-page", &[], "class", site)?;
     }
-    if wanted("inspect") {
+    if is_wanted("inspect") {
         build("safelab-inspect-page", "safelab-inspect-page", &[], "inspect-page", site)?;
         build("safelab-inspect-worker", "safelab-inspect-worker", &LINK_FOR_SPEED, "inspect-worker", site)?;
     }

@@ -86,6 +86,8 @@ pub fn spec() -> LabSpec {
         claims: crate::claims::specs(),
         figures: figures(),
         data: None,
+        kernels: true,
+        short: String::new(),
         explanation: include_str!("../explanation.md").into(),
         source: "crate/labs/bandit/src/learner.rs".into(),
     }

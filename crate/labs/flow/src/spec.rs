@@ -86,6 +86,8 @@ pub fn spec() -> LabSpec {
         claims: crate::claims::specs(),
         figures: figures(),
         data: Some("Points to generate, in place of the shape: a CSV or npy file with the columns x, y and label (safe or unsafe, 0 or 1).".into()),
+        kernels: true,
+        short: String::new(),
         explanation: include_str!("../explanation.md").into(),
         source: "crate/labs/flow/src/vesflow.rs".into(),
     }

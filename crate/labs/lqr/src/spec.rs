@@ -85,6 +85,8 @@ pub fn spec() -> LabSpec {
         claims: crate::claims::specs(),
         figures: figures(),
         data: None,
+        kernels: true,
+        short: String::new(),
         explanation: include_str!("../explanation.md").into(),
         source: "crate/labs/lqr/src/learner.rs".into(),
     }

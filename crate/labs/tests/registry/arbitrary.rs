@@ -38,7 +38,8 @@ pub fn experiments(lab: &'static Lab) -> impl Strategy<Value = Experiment> {
     let spec = &*lab.spec;
     let draws = prop::collection::vec((0u8..12, 0.0..1.0), spec.settings.len());
     (0..spec.presets.len(), draws).prop_map(move |(preset, draws)| {
-        let mut experiment = Experiment::preset(spec, &spec.presets[preset].id).unwrap();
+        let link = format!("{}?preset={}&{}", spec.id, spec.presets[preset].id, spec.short);
+        let mut experiment = Experiment::parse(&link, &[spec]).unwrap();
         for (setting, (style, share)) in spec.settings.iter().zip(draws).filter(|(_, draw)| draw.0 < 6) {
             let text = match &setting.kind {
                 _ if ["preset", "backend"].contains(&setting.key.as_str()) => continue,
@@ -94,7 +95,7 @@ fn assert_drawable(figure: &Figure) {
 
 #[test]
 fn accepted_settings_give_finite_numbers_or_a_stated_reason() {
-    for &lab in LABS {
+    for lab in crate::chosen() {
         let completed = std::cell::Cell::new(0);
         let outcome = runner(40).run(&experiments(lab), |experiment| {
             let Some(experiment) = shorten(lab, experiment) else { return Ok(()) };

@@ -1,9 +1,8 @@
 use safelab_experiment::{Experiment, Kind};
-use safelab_labs::catalogue;
 
 #[test]
 fn declarations_refer_only_to_what_they_declare() {
-    for spec in catalogue() {
+    for spec in crate::chosen_specs() {
         for preset in &spec.presets {
             Experiment::preset(spec, &preset.id).unwrap();
         }

@@ -3,7 +3,7 @@
 use safelab_engine::{Silent, native};
 use safelab_experiment::protocol::Request;
 use safelab_experiment::{Experiment, Report};
-use safelab_labs::{LABS, board, board_key, catalogue, golden_links};
+use safelab_labs::{LABS, board, board_key, golden_links};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/golden.txt");
 
@@ -15,21 +15,27 @@ fn run(link: &str, threads: usize) -> Report {
 /// After a deliberate change, raise the lab's revision if it has been released, and run with `UPDATE_GOLDEN=1`.
 #[test]
 fn every_preset_has_its_golden_digest_on_one_thread_and_on_many() {
-    let mut lines = String::new();
-    for link in catalogue().into_iter().flat_map(golden_links) {
-        let report = run(&link, 1);
-        assert_eq!(report, run(&link, 5), "{link}");
-        lines += &format!("{} {link}\n", report.digest.unwrap());
+    for spec in crate::chosen_specs() {
+        let line = |link: String| {
+            let report = run(&link, 1);
+            assert_eq!(report, run(&link, 5), "{link}");
+            format!("{} {link}", report.digest.unwrap())
+        };
+        let found: Vec<String> = golden_links(spec).into_iter().map(line).collect();
+        let file = std::fs::read_to_string(FILE).unwrap();
+        let (pinned, others): (Vec<_>, Vec<_>) =
+            file.lines().map(String::from).partition(|line| line.contains(&format!(" {}?", spec.id)));
+        if std::env::var_os("UPDATE_GOLDEN").is_some() && found != pinned {
+            std::fs::write(FILE, [others, found].concat().join("\n") + "\n").unwrap();
+        } else {
+            assert_eq!(found, pinned);
+        }
     }
-    if std::env::var_os("UPDATE_GOLDEN").is_some() {
-        std::fs::write(FILE, &lines).unwrap();
-    }
-    assert_eq!(lines, std::fs::read_to_string(FILE).unwrap());
 }
 
 #[test]
 fn a_method_does_not_depend_on_the_others_or_on_the_number_of_seeds() {
-    for spec in catalogue() {
+    for spec in crate::chosen_specs() {
         let mut experiment = Experiment::parse(&golden_links(spec)[0], &[spec]).unwrap();
         let (together, method) = (run(&experiment.link(), 2), &spec.methods[1].id);
         experiment.set("methods", method).unwrap();
@@ -44,7 +50,7 @@ fn a_method_does_not_depend_on_the_others_or_on_the_number_of_seeds() {
 
 #[test]
 fn the_claims_board_is_current() {
-    for spec in catalogue() {
+    for spec in crate::chosen_specs() {
         let keys: Vec<String> =
             board().into_iter().filter(|entry| entry.lab == spec.id).map(|entry| entry.key).collect();
         assert!(

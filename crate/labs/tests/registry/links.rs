@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use safelab_experiment::{DataFile, Error, Experiment, Processor, Report, Samples, Saved, without_seal};
-use safelab_labs::{LABS, catalogue};
+use safelab_labs::catalogue;
 
 use crate::arbitrary::{experiments, runner};
 
@@ -23,7 +23,7 @@ fn sealed(experiment: &Experiment) -> String {
 
 #[test]
 fn links_round_trip_exactly() {
-    for &lab in LABS {
+    for lab in crate::chosen() {
         let property = |(mut experiment, view): (Experiment, String)| {
             experiment.view.insert("note".into(), view);
             prop_assert_eq!(
@@ -40,7 +40,7 @@ fn links_round_trip_exactly() {
 
 #[test]
 fn a_presets_link_is_short_and_survives_markdown() {
-    for spec in catalogue() {
+    for spec in crate::chosen_specs() {
         for preset in &spec.presets {
             let link = sealed(&Experiment::preset(spec, &preset.id).unwrap());
             assert!(link.len() < 600, "{link}");

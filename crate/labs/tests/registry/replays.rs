@@ -28,8 +28,13 @@ fn a_replay_is_identical_or_says_why_not() {
 
 #[test]
 fn every_labs_gpu_link_agrees_on_the_cpu() {
-    for spec in catalogue() {
-        let on_gpu = native::report(LABS, &format!("{}?seeds=2&backend=gpu", spec.id)).unwrap();
+    for spec in crate::chosen_specs() {
+        let on_gpu = native::report(LABS, &format!("{}?seeds=2&backend=gpu&{}", spec.id, spec.short));
+        if !spec.kernels {
+            assert!(on_gpu.unwrap_err().to_string().contains("no GPU kernel"));
+            continue;
+        }
+        let on_gpu = on_gpu.unwrap();
         assert_eq!(on_gpu.backend, Processor::Gpu);
         let mut copy = Experiment::parse(&on_gpu.link, &[spec]).unwrap();
         assert_eq!(copy.text("backend"), "prefer-gpu");

@@ -14,7 +14,8 @@ const PLAY_STEP: Duration = Duration::from_millis(70);
 fn identity(control: &Control) -> (String, String) {
     let (Control::Scrubber { key, label, .. }
     | Control::Choice { key, label, .. }
-    | Control::Dial { key, label, .. }) = control;
+    | Control::Dial { key, label, .. }
+    | Control::Moves { key, label, .. }) = control;
     (key.clone(), label.clone())
 }
 
@@ -29,6 +30,7 @@ pub fn Inputs(session: Session, figure: RwSignal<Arc<Figure>>) -> impl IntoView 
             Control::Scrubber { .. } => scrubber(session, key, label, control).into_any(),
             Control::Choice { .. } => choice(session, key, label, control).into_any(),
             Control::Dial { .. } => dial(session, key, label, control).into_any(),
+            Control::Moves { .. } => moves(session, key, label, control).into_any(),
         }
     };
     let identities = Memo::new(move |_| figure.read().controls.iter().map(identity).collect::<Vec<_>>());
@@ -127,6 +129,40 @@ fn dial(
         <div class="input dial">
             <label><span>{label}</span> <input type="range" disabled=!session.may_change(&key.read_value()) min="0" max=move || parts.read().2.len().saturating_sub(1) aria-valuetext=move || parts.get().0 prop:value=position on:input=turn /></label>
             <span class="readout">{move || parts.get().0}</span>
+        </div>
+    }
+}
+
+fn moves(
+    session: Session,
+    key: StoredValue<String>,
+    label: String,
+    control: Memo<Option<Control>>,
+) -> impl IntoView {
+    let (options, most) = (
+        Memo::new(move |_| match control.get() {
+            Some(Control::Moves { options, .. }) => options,
+            _ => Vec::new(),
+        }),
+        move || if let Some(Control::Moves { most, .. }) = *control.read() { most as usize } else { 0 },
+    );
+    // Read from the view key, so that a click which comes before the next figure is not lost.
+    let played = move || -> Vec<String> {
+        session.experiment.read().view_moves(&key.read_value()).take(most()).map(String::from).collect()
+    };
+    let play = move |moves: &[String]| session.set_view(&key.read_value(), moves.join(","));
+    let button = move |(id, name): (String, String)| {
+        let over = move || played().len() >= most();
+        view! { <button disabled=over on:click=move |_| play(&[played(), vec![id.clone()]].concat())>{name}</button> }
+    };
+    let undo = move |_| play(played().split_last().map_or(&[], |(_, earlier)| earlier));
+    let unplayed = move || played().is_empty();
+    view! {
+        <div class="input moves" role="group" aria-label=label.clone()>
+            <span>{label.clone()}</span>
+            {move || options.get().into_iter().map(button).collect_view()}
+            <button class="quiet" disabled=unplayed on:click=undo>"Undo"</button>
+            <button class="quiet" disabled=unplayed on:click=move |_| play(&[])>"Start again"</button>
         </div>
     }
 }

@@ -11,7 +11,7 @@ mod picture;
 use leptos::prelude::*;
 use safelab_experiment::protocol::Reply;
 use safelab_experiment::{Error, FigureSpec, Timing};
-use safelab_figure::{Theme, svg};
+use safelab_figure::{Attachment, Theme, svg};
 
 pub use self::picture::{Picture, table};
 use crate::browser;
@@ -53,6 +53,16 @@ pub fn FigureCard(session: Session, index: usize) -> impl IntoView {
         };
         view! { <button class="quiet" aria-label=format!("Download “{}” as {format}", spec.title) disabled=move || !slot.current.get() on:click=save>{format}</button> }
     };
+    let attachments = move || {
+        let button = |(index, file): (usize, &Attachment)| {
+            let save = move |_| {
+                let file = &figure.read_untracked().files[index];
+                host().download_bytes(&file.name, "application/octet-stream", &file.bytes);
+            };
+            view! { <button disabled=move || !slot.current.get() on:click=save>{file.label.clone()}</button> }
+        };
+        figure.read().files.iter().enumerate().map(button).collect_view()
+    };
     // The banner already reports whatever stopped the run itself.
     let problem = move || slot.error.get().filter(|_| session.status.get() == Status::Done);
     view! {
@@ -65,6 +75,7 @@ pub fn FigureCard(session: Session, index: usize) -> impl IntoView {
                 </div>
                 {move || problem().map(|error| view! { <p class="refusal" role="alert">{browser::sentence(&error)}</p> })}
                 <Picture figure session pinned=slot.pinned />
+                <div class="buttons">{attachments}</div>
                 <figcaption>{spec.caption.as_str()}</figcaption>
             </figure>
         </div>
