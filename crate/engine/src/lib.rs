@@ -10,8 +10,10 @@ mod lab;
 pub mod native;
 mod run;
 mod stage;
+mod turns;
 
 pub use engine::{Engine, Silent, Watcher};
 pub use lab::{Estimate, Lab, Outcome, Task};
 pub use run::Run;
 pub use stage::{Job, Pool, Stage, StageEntry};
+pub use turns::in_turn;

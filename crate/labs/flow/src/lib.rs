@@ -17,7 +17,6 @@ mod spec;
 mod training;
 mod trials;
 mod tuning;
-mod turns;
 mod upload;
 pub mod vesflow;
 pub mod world;

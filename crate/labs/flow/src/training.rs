@@ -1,12 +1,11 @@
 //! Trains the learned backbone as a chain of stages, which can be watched and cancelled.
 
-use safelab_engine::{Run, Stage, Task};
+use safelab_engine::{Run, Stage, Task, in_turn};
 use safelab_experiment::{Error, Experiment};
 use serde::{Deserialize, Serialize};
 
 use crate::meanflow::{BATCH, Head, Model, Recipe, Student};
 use crate::plan::Plan;
-use crate::turns::in_turn;
 use crate::world::World;
 
 const STEPS_PER_STAGE: u32 = 50;

@@ -1,13 +1,12 @@
 //! Chooses a method's strength, on noise that no result uses.
 
-use safelab_engine::Run;
+use safelab_engine::{Run, in_turn};
 use safelab_experiment::Error;
 use safelab_numerics::Stream;
 
 use crate::plan::{Method, Plan};
 use crate::shard::Tally;
 use crate::trials::{Trial, generate};
-use crate::turns::in_turn;
 
 /// A model is deployed with one strength for all prompts, so it is tuned on the toxic one.
 const TOXIC_PROMPT: f32 = 0.8;
