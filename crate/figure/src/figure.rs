@@ -1,8 +1,9 @@
 //! What a figure holds besides its marks: panels, axes, and the ways to interact with it.
 
+use safelab_numerics::stats::quantile;
 use serde::{Deserialize, Serialize};
 
-use crate::{Drawing, Mark, Point};
+use crate::{Drawing, Ink, Mark, Point};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figure {
@@ -82,6 +83,17 @@ impl Panel {
 
     pub fn add(&mut self, mark: Mark) {
         self.marks.push(mark);
+    }
+
+    /// Draws the mean of several runs, each with a value for every `x`, over a band that holds their middle 80%.
+    pub fn add_runs(&mut self, ink: Ink, label: &str, x: &[f32], runs: &[Vec<f32>]) {
+        let mut columns: Vec<Vec<f32>> =
+            (0..x.len()).map(|index| runs.iter().map(|run| run[index]).collect()).collect();
+        let means = columns.iter().map(|column| column.iter().sum::<f32>() / column.len() as f32);
+        self.add(Mark::line(ink, x.iter().zip(means).map(|(&x, y)| [x, y])).size(2.2).label(label));
+        let [low, high]: [Vec<f32>; 2] =
+            [0.1, 0.9].map(|share| columns.iter_mut().map(|column| quantile(column, share)).collect());
+        self.marks.insert(0, Mark::band(ink, x, &low, &high));
     }
 }
 
