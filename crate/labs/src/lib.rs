@@ -14,6 +14,10 @@ pub static LABS: &[&Lab] = &[
     &lqr::LAB,
     #[cfg(feature = "flow")]
     &flow::LAB,
+    #[cfg(feature = "ssm")]
+    &ssm::LAB,
+    #[cfg(feature = "fa-sal")]
+    &fa_sal::LAB,
 ];
 
 pub fn catalogue() -> Vec<&'static LabSpec> {
