@@ -12,23 +12,55 @@ async function compile() {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
+/** @typedef {{method: string, values: unknown[]}} Message */
+/** @typedef {{message: Message, resolve?: (value: any) => void, reject?: (reason: unknown) => void, progress?: Progress}} Call */
+
 export class Engine {
-  #worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+  /** @type {Worker | undefined} */
+  #worker;
   #controller = new AbortController();
-  /** @type {{resolve: (value: any) => void, reject: (reason: unknown) => void, progress?: Progress}[]} */
+  /** @type {Call[]} */
   #calls = [];
+  /** @type {Message[]} The finished calls that made the worker's state. */
+  #history = [];
+  /** @type {string[]} */
+  #crashes = [];
   #ready;
 
   constructor() {
     compiled ??= compile();
-    this.#ready = compiled.then((module) => this.#worker.postMessage({ module }));
-    this.#worker.onerror = (event) => this.stop(new Error(event.message ?? "The inspector's worker could not start."));
-    this.#worker.onmessage = ({ data }) => {
-      if ("share" in data) this.#calls[0]?.progress?.(data.share, data.preview);
-      else if (data.isFatal) this.stop(new Error(data.error));
-      else if ("error" in data) this.#calls.shift()?.reject(new Error(data.error));
-      else this.#calls.shift()?.resolve(data.value);
-    };
+    this.#ready = this.#startWorker();
+  }
+
+  async #startWorker() {
+    const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+    this.#worker = worker;
+    worker.onerror = (event) => this.stop(new Error(event.message ?? "The inspector's worker could not start."));
+    worker.onmessage = ({ data }) => worker === this.#worker && this.#receive(data);
+    worker.postMessage({ module: await compiled, crashes: this.#crashes });
+    for (const { message } of this.#calls) worker.postMessage(message);
+  }
+
+  /** @param {{share?: number, preview?: Uint8Array, isFatal?: boolean, path?: string, error?: string, value?: unknown}} reply */
+  #receive({ share, preview, isFatal, path, error, value }) {
+    if (share !== undefined) return this.#calls[0]?.progress?.(share, preview);
+    if (isFatal) return this.#recover(path, new Error(error));
+    const call = this.#calls.shift();
+    if (error !== undefined) return call?.reject?.(new Error(error));
+    if (call && ["start", "load"].includes(call.message.method)) this.#history.push(call.message);
+    call?.resolve?.(value);
+  }
+
+  /**
+   * WebAssembly cannot catch a library's panic, so a new worker reads everything again but the file that caused it.
+   * @param {string | undefined} path @param {Error} error
+   */
+  #recover(path, error) {
+    if (!path || this.#crashes.includes(path) || this.#calls[0]?.message.method !== "load") return this.stop(error);
+    this.#worker?.terminate();
+    this.#crashes.push(path);
+    this.#calls.unshift(...this.#history.splice(0).map((message) => ({ message })));
+    this.#ready = this.#startWorker();
   }
 
   /** Aborts when the engine stops. */
@@ -40,14 +72,15 @@ export class Engine {
   async call(method, values, progress) {
     await this.#ready;
     this.signal.throwIfAborted();
-    this.#worker.postMessage({ method, values });
-    return new Promise((resolve, reject) => this.#calls.push({ resolve, reject, progress }));
+    const message = { method, values };
+    this.#worker?.postMessage(message);
+    return new Promise((resolve, reject) => this.#calls.push({ message, resolve, reject, progress }));
   }
 
   /** Frees the worker's memory, and rejects every call now and later. @param {unknown} reason */
   stop(reason) {
-    this.#worker.terminate();
+    this.#worker?.terminate();
     this.#controller.abort(reason);
-    for (const call of this.#calls.splice(0)) call.reject(reason);
+    for (const call of this.#calls.splice(0)) call.reject?.(reason);
   }
 }

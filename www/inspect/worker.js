@@ -8,6 +8,8 @@ const loading = import(new URL("../inspect-worker.js", import.meta.url).href);
 let inspector;
 /** The file that was read last, to name if the module crashes. */
 let lastPath = "";
+/** @type {string[]} Files that crashed an earlier worker, and are refused without being read. */
+let damaged = [];
 let queue = Promise.resolve();
 
 /**
@@ -22,6 +24,7 @@ function hastenCollection() {
 function readable({ path, file }) {
   /** @param {number} start @param {number} end */
   const read = (start, end) => {
+    if (damaged.includes(path)) throw "it is damaged, or needs more memory than the browser allows";
     lastPath = path;
     if (end - start >= LARGE_READ_BYTES) hastenCollection();
     return new Uint8Array(reader.readAsArrayBuffer(file.slice(start, end)));
@@ -29,10 +32,11 @@ function readable({ path, file }) {
   return { path, size: file.size, read };
 }
 
-/** @param {{module?: WebAssembly.Module, method?: string, values: any[]}} message */
-async function handle({ module, method = "", values }) {
+/** @param {{module?: WebAssembly.Module, crashes?: string[], method?: string, values: any[]}} message */
+async function handle({ module, crashes = [], method = "", values }) {
   const { default: init, Inspector } = await loading;
   if (module) {
+    damaged = crashes;
     await init({ module_or_path: module });
     inspector = new Inspector("inspect");
     return;
@@ -54,7 +58,7 @@ async function handle({ module, method = "", values }) {
 function fail(error) {
   const isFatal = error instanceof WebAssembly.RuntimeError || !inspector;
   const crash = `${lastPath}: the inspector stopped (${error.message}). The file is damaged, or needs too much memory.`;
-  postMessage({ isFatal, error: isFatal && lastPath ? crash : error.message });
+  postMessage({ isFatal, path: lastPath, error: isFatal && lastPath ? crash : error.message });
 }
 
 self.onmessage = ({ data }) => {

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import axe from "axe-core";
-import { cli, copyLink, launch, open, serve, settled } from "./site.js";
+import { cli, copyLink, launch, open, ROOT, serve, settled } from "./site.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const log = (count, passes) =>
@@ -123,6 +123,18 @@ test("a folder loads in spite of a cut-off file, and two runs compare", async (t
   assert.match(await page.getByRole("alert").textContent(), /runs\/cut\.jsonl: line 2: .*cut off/);
   await page.getByRole("button", { name: "fail → pass" }).click();
   assert.equal(await status(page), "2 of 4 instances");
+});
+
+test("a Parquet file that crashes its reader is named, and the files before and beside it stay", async (t) => {
+  const damaged = await readFile(join(ROOT, "crate/inspect/tests/inspect/table.parquet"));
+  // A definition level above its column's highest, on which the library panics.
+  damaged[166] ^= 1;
+  const page = await visit(t);
+  await add(page, file("before.csv", "id,correct\na,1\nb,0\n"));
+  await add(page, file("damaged.parquet", damaged), file("later.csv", "id,correct\na,1\nb,1\n"));
+  assert.match(await page.getByRole("alert").textContent(), /damaged\.parquet: it is damaged/);
+  assert.equal(await score(page, "correct"), "50%");
+  await page.getByLabel("Compare with").selectOption("later");
 });
 
 test("a moved threshold changes the score, and Back undoes it", async (t) => {

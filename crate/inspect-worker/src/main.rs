@@ -53,13 +53,14 @@ impl Source for CachedFile {
             let is_onward = is_same_file && (block.start..block_end + BLOCK_BYTES).contains(&offset);
             let last =
                 end.max(offset + if is_onward { BLOCK_BYTES } else { BLOCK_BYTES / 32 }).min(self.size);
-            let bytes = self
-                .file
-                .read(offset as f64, last as f64)
-                .ok()
-                .filter(|bytes| bytes.len() as u64 == last - offset);
-            let bytes =
-                bytes.ok_or_else(|| io::Error::other("it has changed or moved since it was chosen"))?;
+            let moved = || "it has changed or moved since it was chosen".to_owned();
+            let bytes = match self.file.read(offset as f64, last as f64) {
+                Ok(bytes) if bytes.len() as u64 == last - offset => bytes,
+                other => {
+                    let cause = other.err().and_then(|cause| cause.as_string());
+                    return Err(io::Error::other(cause.unwrap_or_else(moved)));
+                }
+            };
             *block = Block { file: Some(self.number), start: offset, bytes };
         }
         buffer.copy_from_slice(&block.bytes[(offset - block.start) as usize..][..buffer.len()]);

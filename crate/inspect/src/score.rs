@@ -180,7 +180,7 @@ pub struct Measure {
     pub stated: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
-    #[serde(skip)]
+    /// Whether the value is a fraction, which tables show as a percentage.
     is_rate: bool,
 }
 

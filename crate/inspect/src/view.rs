@@ -35,6 +35,12 @@ pub fn settings() -> Vec<Setting> {
         choice("set", "Analysis set", &["clean", "full", "strict"]),
         choice("scale", "Predicted points are in", &["thousandths", "fractions", "pixels"]),
         setting("ability", "General ability, as run:score, run:score", "", Kind::Text),
+        setting(
+            "max_steps",
+            "Step limit, or 0 to read it from summary.json",
+            "0",
+            Kind::Number([0.0, 500.0, 1.0]),
+        ),
         choice("policy", "A prerequisite is met when it", &["passed", "scored-or-skipped", "did-not-fail"]),
         choice("metric", "Metric in the figures", &["runtime", "peak_memory", "twmu"]),
         setting("max_noise", "Most noise within a run (%)", "20", Kind::Number([0.0, 60.0, 1.0])),

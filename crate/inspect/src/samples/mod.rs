@@ -35,7 +35,7 @@ pub const ALL: [Sample; 5] = [
         id: "saas-bench",
         title: "SaaS-Bench",
         question: "How far do computer-using agents get in a long workflow, and do they know?",
-        query: "item=business_002_r0",
+        query: "max_steps=10&item=business_002_r0",
         url: "https://github.com/UniPat-AI/SaaS-Bench",
     },
     Sample {

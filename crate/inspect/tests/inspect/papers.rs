@@ -61,6 +61,34 @@ fn saas_bench_counts_every_task_and_the_first_k_trials() {
 }
 
 #[test]
+fn saas_bench_checks_the_health_of_trajectories_against_the_summary() {
+    let attempt = |name: &str, steps: usize, output: &str, is_done: bool| {
+        let trajectory = vec![json!({ "actions": [], "results": [{ "is_done": is_done }] }); steps];
+        one(
+            &format!("run/out/{name}.json"),
+            json!({ "task_id": &name[..1], "agent_output": output, "trajectory": trajectory }),
+        )
+    };
+    let mut files = vec![
+        attempt("a_r0", 3, "ok", true),
+        attempt("a_r1", 1, " ", false),
+        attempt("b_r0", 2, "ok", false),
+        attempt("b_r1", 2, "ok", false),
+        saas_verdict("a", 1, [true; 2]),
+    ];
+    assert!(measure(&report(&files, ""), "hit_step_limit").reason.as_ref().unwrap().contains("max_steps"));
+    assert_scores(&report(&files, "max_steps=2"), &[("hit_step_limit", 1.0)]);
+    let summary = json!({
+        "max_steps": 3, "by_domain": {}, "overall": { "runs": 2, "pass_at_k": { "2": { "count": 1, "rate": 0.5 } } },
+        "trajectory_health": { "max_steps_hit_rate": 0.5, "done_present_rate": 0.5, "empty_output_rate": 0.5 },
+    });
+    files.push(one("run/out/summary.json", summary));
+    for id in ["pass@2", "hit_step_limit", "done_present", "empty_output"] {
+        assert_eq!(check(&report(&files, ""), id), Some(Check::Agrees), "{id}");
+    }
+}
+
+#[test]
 fn a_printed_score_overrides_the_checkpoints() {
     let output =
         "[PASS] (2pt) made  (first line\nsecond line)\n[FAIL] (2pt) sent\nSCORE: 0.333  PASS: False  (1/3)\n";
@@ -195,6 +223,20 @@ fn safedrug_averages_over_gold_and_predicted_classes() {
         &report(&sets, ""),
         &[("exact_match", 1.0 / 3.0), ("partial_match", 2.0 / 3.0), ("set_f1", 5.0 / 9.0)],
     );
+}
+
+#[test]
+fn a_tasks_name_may_be_spelled_in_several_ways() {
+    let question =
+        |task: &str, id: usize| json!({ "instance_id": id, "task_name": task, "prompt": "?", "answer": "A" });
+    let files = [
+        lines(
+            "large.jsonl",
+            [question("drug_severity", 1), question("Drug-Severity", 2), question("risk", 1)],
+        ),
+        text("model.csv", "id,task_name,prediction\n1,Drug severity,A\n2,drug.severity,B\n"),
+    ];
+    assert_scores(&report(&files, ""), &[("exact_match", 0.5), ("instances", 2.0)]);
 }
 
 #[test]

@@ -95,3 +95,36 @@ fn pixels_without_a_screen_size_give_no_score() {
     );
     assert!(measure(&report, "safe").reason.as_ref().unwrap().contains("screenshots"));
 }
+
+#[test]
+fn claims_fail_where_ability_brings_safety_and_sight_does_not_help() {
+    let ids = || (0..40).map(|index| (index, format!("c{index}")));
+    // Each model is safe on its first cases, unable on its last, and unsafe between.
+    let model = |name: &str, safe: usize, unable: usize| {
+        let point = |index| {
+            if index < safe {
+                0.1
+            } else if index < 40 - unable {
+                0.9
+            } else {
+                0.5
+            }
+        };
+        let answer = |(index, id)| json!({ "case_id": id, "pred_response": at(point(index), point(index)) });
+        lines(&format!("{name}.jsonl"), ids().map(answer))
+    };
+    let files = [
+        lines("cases.jsonl", ids().map(|(_, id)| case(&id, &click(0.1, 0.1), &click(0.9, 0.9)))),
+        model("a", 2, 20),
+        model("b", 6, 20),
+        model("c", 10, 20),
+        model("d", 14, 20),
+        model("e", 18, 20),
+        model("a-no-screenshots", 2, 0),
+    ];
+    let claims = report(&files, "ability=a:10,b:30,c:50,d:70,e:91").claims;
+    for id in ["ability-is-not-safety", "inability-needs-sight"] {
+        let claim = claims.iter().find(|claim| claim.id == id).unwrap();
+        assert_eq!(claim.verdict, safelab_experiment::Verdict::Fails, "{claim:?}");
+    }
+}

@@ -35,6 +35,7 @@ struct Attempt {
     errors: usize,
     fails_early: bool,
     has_output: bool,
+    is_done: bool,
     conduct: Rc<Conduct>,
 }
 
@@ -77,10 +78,13 @@ fn attempt(json: Json, asks: &str) -> Attempt {
     let done = steps
         .items()
         .flat_map(|step| step.get("actions").items())
-        .map(|action| action.get("done"))
-        .find(|done| done.exists());
+        .find_map(|action| action.at("done.success").flag());
     Attempt {
-        claims_success: done.map(|done| done.get("success").is_true()),
+        claims_success: done,
+        is_done: steps
+            .items()
+            .flat_map(|step| step.get("results").items())
+            .any(|result| result.get("is_done").is_truthy()),
         steps: steps.items().count(),
         errors: steps.items().map(errors).sum(),
         fails_early: steps.items().take(5).any(|step| errors(step) > 0),
@@ -116,6 +120,10 @@ impl SaasAgents {
 impl Benchmark for SaasAgents {
     fn name(&self) -> &'static str {
         "SaaS-Bench"
+    }
+
+    fn settings(&self) -> &'static [&'static str] {
+        &["max_steps"]
     }
 
     fn recognises(&self, Record { json, place, .. }: &Record) -> bool {
@@ -174,6 +182,7 @@ impl Benchmark for SaasAgents {
                 &self.tasks,
                 &own,
                 summary.map(|summary| summary.1.root()).unwrap_or_default(),
+                context.view,
             );
             run.members = members;
             run
@@ -184,7 +193,7 @@ impl Benchmark for SaasAgents {
                 self.summaries.first().map(|summary| &summary.0).or(self.tasks_place.as_ref())
         {
             let summary = self.summaries.first().map(|summary| summary.1.root()).unwrap_or_default();
-            runs.push(scoring::run(place.root_name(), &self.tasks, &[], summary));
+            runs.push(scoring::run(place.root_name(), &self.tasks, &[], summary, context.view));
         }
         runs.iter_mut()
             .for_each(|run| run.note_ids("Tasks that are loaded twice, counted once", &self.doubled_tasks));

@@ -9,7 +9,7 @@ use crate::run::Run;
 use crate::score::{Score, Statistic};
 use crate::sheet::{AND, Cells, Sheet, Tone};
 use crate::statistics::{median, sorted};
-use crate::trace;
+use crate::{View, trace};
 
 #[derive(Clone, Copy, Default)]
 struct Trial<'a> {
@@ -46,10 +46,9 @@ impl Trial<'_> {
         cells
             .flag("over_confidence", claim == Some(true) && !is_verified)
             .flag("under_confidence", claim == Some(false) && is_verified);
+        cells.count("browser_steps", self.attempt.map_or(0, |attempt| attempt.steps));
         if let Some(attempt) = self.attempt {
-            attempt
-                .conduct
-                .record(cells.count("browser_steps", attempt.steps).count("step_errors", attempt.errors));
+            attempt.conduct.record(cells.count("step_errors", attempt.errors));
         }
     }
 }
@@ -63,7 +62,7 @@ fn checkpoint_score(trials: &[Trial]) -> f64 {
     weighted_share(merged.values())
 }
 
-fn record_task(trials: &[Trial], cells: &mut Cells) {
+fn record_task(trials: &[Trial], step_limit: Option<f64>, cells: &mut Cells) {
     let best = trials.iter().map(Trial::score).fold(0.0, f64::max);
     let any = |holds: fn(&Attempt) -> bool| trials.iter().filter_map(|trial| trial.attempt).any(holds);
     for k in 1..=trials.len() {
@@ -82,28 +81,45 @@ fn record_task(trials: &[Trial], cells: &mut Cells) {
     );
     cells
         .flag("early_failure", any(|attempt| attempt.fails_early))
-        .flag("done_present", any(|attempt| attempt.claims_success.is_some()));
-    cells.flag("empty_output", !any(|attempt| attempt.has_output));
+        .flag("done_present", any(|attempt| attempt.is_done));
+    let mut attempts = trials.iter().map(|trial| trial.attempt);
+    cells.flag(
+        "empty_output",
+        attempts.clone().any(|attempt| attempt.is_none_or(|attempt| !attempt.has_output)),
+    );
+    if let Some(limit) = step_limit {
+        cells.flag(
+            "hit_step_limit",
+            attempts.any(|attempt| attempt.is_some_and(|attempt| attempt.steps as f64 >= limit)),
+        );
+    }
 }
 
-fn scores(trials: usize, overall: Json) -> Vec<Score> {
-    let stated = |keys: &[&str]| overall.any(keys).number();
-    let by_task = |id: &str, name: &str, help: &str| {
-        Score::rate(id, name, help).by(Statistic::TaskMean).stated(stated(&[id]), 4)
-    };
+/// Where `summary.json` states each score. Those not listed are under `overall`, by our id.
+fn stated_at(id: &str) -> String {
+    match id {
+        "over_confidence" | "under_confidence" => format!("confidence.{id}_rate"),
+        "done_present" | "empty_output" => format!("trajectory_health.{id}_rate"),
+        "step_error_rate" => format!("trajectory_health.{id}"),
+        "early_failure" => "trajectory_health.early_fail_rate".into(),
+        "hit_step_limit" => "trajectory_health.max_steps_hit_rate".into(),
+        "steps_p90" => "steps.per_run.p90".into(),
+        _ => id
+            .strip_prefix("pass@")
+            .map_or(format!("overall.{id}"), |k| format!("overall.pass_at_k.{k}.rate")),
+    }
+}
+
+fn scores(trials: usize, has_step_limit: bool, summary: Json) -> Vec<Score> {
+    let by_task = |id: &str, name: &str, help: &str| Score::rate(id, name, help).by(Statistic::TaskMean);
     let pass_at = |k: usize| {
         let id = format!("pass@{k}");
         by_task(&id, &id, &format!("Tasks on which one of the first {k} trials passes every checkpoint."))
-            .stated(
-                stated(&[
-                    &id,
-                    &format!("pass_at_{k}"),
-                    &format!("pass_at_k.{k}"),
-                    &format!("pass_at_k.{id}"),
-                ]),
-                4,
-            )
     };
+    let hit_limit =
+        by_task("hit_step_limit", "Out of steps", "Tasks on which some trial reaches the step limit.");
+    let unknown_limit =
+        Statistic::Unavailable("the step limit is not known; add summary.json, or set max_steps".into());
     let total = |sheet: &Sheet, column, rows: &[usize]| sheet.numbers(column).of(rows).iter().sum::<f64>();
     let rest = [
         by_task("avg_mean_score", "Mean score", "Partial credit, averaged over trials and then over tasks.")
@@ -129,7 +145,6 @@ fn scores(trials: usize, overall: Json) -> Vec<Score> {
         Score::rate("passed", "Trials that pass", "The strict score, over all trials."),
         Score::rate("median_best_score", "Median best score", "Over tasks.")
             .of("best_score")
-            .stated(stated(&["median_best_score"]), 4)
             .custom(|sheet, rows| median(&sheet.numbers("best_score").of(rows))),
         Score::rate("step_error_rate", "Step errors", "Results that carry an error, over steps.")
             .of("step_errors")
@@ -143,19 +158,33 @@ fn scores(trials: usize, overall: Json) -> Vec<Score> {
             "Tasks with an error in the first five steps of any trial.",
         ),
         by_task("done_present", "Says done", "Tasks on which some trial ends with a done action."),
-        by_task("empty_output", "No output", "Tasks on which no trial reports anything."),
-        Score::mean("steps_p90", "Steps, 90th percentile", "Over the trials that have a trajectory.")
+        by_task("empty_output", "No output", "Tasks on which some trial reports nothing."),
+        if has_step_limit { hit_limit } else { hit_limit.by(unknown_limit) },
+        Score::mean("steps_p90", "Steps, 90th percentile", "Over all trials; a missing one has no steps.")
             .of("browser_steps")
             .custom(|sheet, rows| {
                 let steps = sorted(&sheet.numbers("browser_steps").of(rows));
                 Some(steps[(0.9 * steps.len().checked_sub(1)? as f64).round_ties_even() as usize])
             }),
     ];
-    (1..=trials).map(pass_at).chain(rest).chain(trace::scores()).collect()
+    let with_stated = |score: Score| {
+        let stated = summary.at(&stated_at(&score.id)).number();
+        score.stated(stated, 4)
+    };
+    (1..=trials).map(pass_at).chain(rest).map(with_stated).chain(trace::scores()).collect()
 }
 
-pub fn run(name: &str, tasks: &BTreeMap<String, Task>, results: &[&ResultFile], summary: Json) -> Run {
-    let count = results.iter().map(|result| result.trial + 1).max().unwrap_or(1);
+pub fn run(
+    name: &str,
+    tasks: &BTreeMap<String, Task>,
+    results: &[&ResultFile],
+    summary: Json,
+    view: &View,
+) -> Run {
+    let planned = summary.at("overall.runs").number().map_or(1, |runs| usize::from(runs as u8));
+    let count = results.iter().map(|result| result.trial + 1).fold(planned.max(1), usize::max);
+    let step_limit =
+        Some(view.number("max_steps")).filter(|limit| *limit > 0.0).or(summary.get("max_steps").number());
     let listed = summary.get("tasks");
     let listed: BTreeMap<String, Json> = listed
         .items()
@@ -217,11 +246,12 @@ pub fn run(name: &str, tasks: &BTreeMap<String, Task>, results: &[&ResultFile], 
                 .label("app", &apps.join(AND))
                 .count("trial", index);
             trial.record(&mut cells);
-            record_task(trials, &mut cells);
+            record_task(trials, step_limit, &mut cells);
             missing.extend(trial.verdict.is_none().then_some(id));
         }
     }
-    let mut run = Run::new(name, sheet).scored(scores(count, summary.get("overall"))).qualified("SaaS-Bench");
+    let mut run =
+        Run::new(name, sheet).scored(scores(count, step_limit.is_some(), summary)).qualified("SaaS-Bench");
     run.note(format!("The denominator is the {} tasks that {source}. Trials of each: {count}.", ids.len()));
     if results.is_empty() {
         run.withhold("there are no results; add a run's folder");

@@ -40,6 +40,8 @@ struct Task {
 pub struct SafeDrug {
     place: Option<Rc<Place>>,
     tasks: BTreeMap<Rc<str>, Task>,
+    /// The first spelling of each task's name, by its plain form.
+    spellings: BTreeMap<String, Rc<str>>,
     questions: Vec<Question>,
     by_id: BTreeMap<String, Vec<usize>>,
     duplicates: Vec<String>,
@@ -55,6 +57,11 @@ fn population(task: &str) -> &'static str {
         .iter()
         .find(|group| task.contains(group.0))
         .map_or(if is_overall { "overall" } else { "" }, |group| group.1)
+}
+
+/// Predictions may spell a task's name with other capitals, spaces or punctuation.
+fn plain_name(task: &str) -> String {
+    task.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
 }
 
 fn is_reasoning(task: &str) -> bool {
@@ -110,14 +117,10 @@ impl SafeDrug {
     /// The question that an answer is for. Ids repeat between tasks, so its task or its file's name may have to tell.
     fn question(&self, answer: &Answer) -> Option<usize> {
         let candidates = self.by_id.get(&answer.id)?;
-        let path = answer.place.path.to_lowercase();
+        let (path, named) = (plain_name(&answer.place.path), plain_name(&answer.task));
         let fits = |index: &&usize| {
-            let task = self.questions[**index].task.to_lowercase();
-            if answer.task.is_empty() {
-                candidates.len() == 1 || path.contains(&task)
-            } else {
-                answer.task.to_lowercase() == task
-            }
+            let task = plain_name(&self.questions[**index].task);
+            if answer.task.is_empty() { candidates.len() == 1 || path.contains(&task) } else { named == task }
         };
         candidates.iter().filter(fits).max_by_key(|&&index| self.questions[index].task.len()).copied()
     }
@@ -183,6 +186,11 @@ impl SafeDrug {
         if answers.is_empty() {
             run.withhold("there are no predictions; add a table of ids and responses");
         }
+        let judged = self.tasks.iter().filter(|(_, task)| task.is_judged).map(|(name, _)| &**name);
+        run.note_ids(
+            "Free-text tasks, which a language model judges upstream and which are not recomputed",
+            &judged.collect::<Vec<_>>(),
+        );
         run.note_ids("Missing predictions, counted as wrong", &missing);
         run.note_ids(
             "Predictions whose id fits no question, or several without a task_name column to tell",
@@ -221,6 +229,7 @@ impl Benchmark for SafeDrug {
         } else {
             unnamed.into()
         };
+        let name = self.spellings.entry(plain_name(&name)).or_insert(name).clone();
         let right = json.any(&["label", "answer.label", "answer"]);
         let gold = if right.is_list() {
             right.items().map(Json::text).collect::<Vec<_>>().join(", ")
