@@ -15,6 +15,7 @@ const ROUTES = [
   "bandit?view.embed=actions,claims&view.controls=c",
   "lessons",
   "lesson?id=bandit",
+  "lesson?id=inspect",
   "lesson?id=class&present",
   "write",
   "mark?id=bandit",

@@ -148,3 +148,13 @@ test("the projector shows a QR code, and says when it is local or too long", asy
   await page.getByText("too long to scan").waitFor();
   await page.context().close();
 });
+
+test("the inspector's lesson answers a prediction from the sample, and shows the inspector", async (t) => {
+  const page = await open(browser, `${site.url}#/lesson?id=inspect`, PHONE);
+  t.after(() => page.context().close());
+  await page.getByLabel("Your prediction").first().fill("90");
+  await page.getByRole("button", { name: "Run it" }).first().click();
+  assert.equal(await page.getByRole("status").textContent(), "Not what you predicted. The files give 35.9%.");
+  assert.equal(await page.frameLocator("iframe").locator('[data-score="safe"] b').textContent(), "35.9%");
+  assert.deepEqual(page.faults, []);
+});

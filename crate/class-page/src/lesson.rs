@@ -12,7 +12,7 @@ use crate::homework::HomeworkView;
 use crate::memory::{Taking, remembered};
 use crate::panel::PanelView;
 use crate::source::{Source, query_of};
-use crate::{refused, title};
+use crate::{inspection, refused, title};
 
 /// A question's step, and its place in that step.
 pub type Place = (usize, usize);
@@ -72,6 +72,7 @@ fn step(index: usize, step: Step, predictions: Predictions, notes: Signal<bool>)
                 .into_any()
         }
         Part::Panel(panel) => view! { <PanelView panel place=(index, place) predictions /> }.into_any(),
+        Part::Inspection(inspection) => inspection::view(inspection, (index, place), predictions).into_any(),
         Part::Homework(homework) => view! { <HomeworkView homework predictions /> }.into_any(),
     };
     let timing = step.minutes.map(|minutes| view! { <small>{format!(" {minutes} min")}</small> });
@@ -89,9 +90,7 @@ fn slides(lesson: Lesson, query: &str) -> impl IntoView + use<> {
     let (count, heading, steps) = (lesson.steps.len(), lesson.title, StoredValue::new(lesson.steps));
     let forward = move || {
         let index = current.get();
-        let asks = |(place, part): (usize, &Part)| {
-            matches!(part, Part::Panel(panel) if panel.question.is_some()).then_some((index, place))
-        };
+        let asks = |(place, part): (usize, &Part)| part.question().map(|_| (index, place));
         let waiting = steps.read_value()[index]
             .parts
             .iter()

@@ -32,7 +32,7 @@ pub fn page() -> AnyView {
         <main class="gallery">
             <h1>"Predict, then run."</h1>
             <p class="lede">"Each step sets up an experiment and asks what you expect before it shows you. No step assumes that you have read the paper."</p>
-            <ul class="cards">{BUILT_IN.into_iter().map(card).collect_view()}</ul>
+            <ul class="cards">{BUILT_IN.iter().copied().map(card).collect_view()}</ul>
             <ul class="promises">
                 <li>
                     <h2>"Write your own"</h2>

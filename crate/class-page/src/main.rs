@@ -5,6 +5,7 @@ mod board;
 mod editor;
 mod embed;
 mod homework;
+mod inspection;
 mod lesson;
 mod library;
 mod marking;

@@ -11,31 +11,53 @@ use crate::state;
 
 #[component]
 pub fn PanelView(panel: Panel, place: Place, predictions: Predictions) -> impl IntoView {
-    let (node, panel) = (NodeRef::new(), StoredValue::new(panel));
+    let question = panel.question.clone().map(|question| {
+        let options = question.subject.options(Some(&panel.experiment));
+        (question, options)
+    });
+    after_prediction(question, place, predictions, move |guess| running(panel.clone(), guess).into_any())
+}
+
+/// Shows `content` once it is in view and the question, with its options, has an answer.
+pub fn after_prediction(
+    question: Option<(Question, Vec<(String, String)>)>,
+    place: Place,
+    predictions: Predictions,
+    content: impl Fn(String) -> AnyView + Send + 'static,
+) -> impl IntoView {
+    let (node, is_asked) = (NodeRef::new(), question.is_some());
     let near = browser::watch_visibility(node, "200px");
     let guess = Memo::new(move |_| predictions.0.read().get(&place).cloned());
     let due = Memo::new(move |was: Option<&bool>| {
-        was == Some(&true)
-            || (near.get() && (panel.read_value().question.is_none() || guess.read().is_some()))
+        was == Some(&true) || (near.get() && (!is_asked || guess.read().is_some()))
     });
-    let question = panel.read_value().question.clone().map(|question| {
-        ask(panel, question, guess, move |text| _ = predictions.0.write().insert(place, text))
+    let question = question.map(|(question, options)| {
+        ask(question, options, guess, move |text| _ = predictions.0.write().insert(place, text))
     });
     view! {
         <div class="live" node_ref=node>
             {question}
-            {move || due.get().then(|| untrack(|| running(panel.get_value(), guess.get().unwrap_or_default())))}
+            {move || due.get().then(|| untrack(|| content(guess.get().unwrap_or_default())))}
         </div>
     }
 }
 
+/// What was found, beside what the student guessed.
+pub fn outcome(guess: &str, (found, right): (String, bool)) -> impl IntoView + use<> {
+    let opening = match (guess.is_empty(), right) {
+        (true, _) => "",
+        (_, true) => "As you predicted. ",
+        (_, false) => "Not what you predicted. ",
+    };
+    view! { <p class="outcome" class:right=right role="status">{format!("{opening}{found}")}</p> }
+}
+
 fn ask(
-    panel: StoredValue<Panel>,
     question: Question,
+    options: Vec<(String, String)>,
     guess: Memo<Option<String>>,
     commit: impl Fn(String) + Copy + Send + 'static,
 ) -> impl IntoView {
-    let options = question.subject.options(&panel.read_value().experiment);
     let (typed, closed) =
         (RwSignal::new(guess.get_untracked().unwrap_or_default()), move || guess.read().is_some());
     let option = |(value, name): (String, String)| {
@@ -65,25 +87,19 @@ fn ask(
 fn running(Panel { experiment, figures, controls, question }: Panel, guess: String) -> impl IntoView {
     let session = Session::new(experiment.clone(), Signal::default());
     state::report(move || session.state());
-    let asked = session.settings.get_untracked();
+    let (asked, guess) = (session.settings.get_untracked(), StoredValue::new(guess));
     // The answer is about the panel as it was set, so it stays when the student goes on to change things.
-    let outcome = Memo::new(move |earlier: Option<&Option<(String, bool)>>| {
+    let found = Memo::new(move |earlier: Option<&Option<(String, bool)>>| {
         earlier.cloned().flatten().or_else(|| {
             let report = session
                 .report
                 .get()
                 .filter(|_| session.status.get() == Status::Done && session.settings.get() == asked)?;
-            let (found, right) = question.as_ref()?.subject.compare(&experiment, &report, &guess);
-            let opening = match (guess.is_empty(), right) {
-                (true, _) => "",
-                (_, true) => "As you predicted. ",
-                (_, false) => "Not what you predicted. ",
-            };
-            Some((format!("{opening}{found}"), right))
+            Some(question.as_ref()?.subject.compare(&experiment, &report, &guess.read_value()))
         })
     });
     view! {
-        {move || outcome.get().map(|(text, right)| view! { <p class="outcome" class:right=right role="status">{text}</p> })}
+        {move || found.get().map(|found| outcome(&guess.read_value(), found))}
         <Excerpt session figures controls />
     }
 }

@@ -24,7 +24,7 @@ pub fn query_of(text: &str) -> String {
     }
 }
 
-async fn fetch(url: &str) -> Result<String, Error> {
+pub async fn fetch(url: &str) -> Result<String, Error> {
     let failed = |_| {
         Error::Input(format!(
             "cannot fetch {url}: it may be offline, or its host may not let other sites read it"
@@ -59,7 +59,11 @@ pub fn WithLesson(
     let built_in = |id: String| {
         let found = BUILT_IN.iter().find(|(known, _)| *known == id).map(|(_, text)| (*text).to_owned());
         found.ok_or_else(|| {
-            Error::value("id", &id, &format!("one of {}", BUILT_IN.map(|(id, _)| id).join(", ")))
+            Error::value(
+                "id",
+                &id,
+                &format!("one of {}", BUILT_IN.iter().map(|(id, _)| *id).collect::<Vec<_>>().join(", ")),
+            )
         })
     };
     let known =

@@ -15,7 +15,6 @@ use crate::batch::Batch;
 use crate::{alert, title};
 
 const MOST_CELLS: usize = 400;
-const VIEW_KEYS: [&str; 2] = ["over", "and"];
 
 /// What to sweep when a setting is first picked: its slider's span, or all of its options.
 fn suggestion(setting: &SettingSpec) -> Option<String> {
@@ -90,7 +89,7 @@ pub fn page(base: Experiment) -> AnyView {
             });
             cell.result = done.map(Ok);
         }
-        address.view = VIEW_KEYS.map(String::from).into_iter().zip(given).collect();
+        address.view = Sweep::VIEW_KEYS.map(String::from).into_iter().zip(given).collect();
         _ = window().history().and_then(|history| {
             history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#/sweep/{}", address.link())))
         });

@@ -44,6 +44,9 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<String, Error> {
     let Saved { link, mut data } = open(&options.target)?;
+    if safelab_sweep::Sweep::within(&link).is_some() {
+        return Err(Error::Input("this is a sweep: give it to safelab sweep".into()));
+    }
     for path in &options.data {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
         data.push(DataFile { name, bytes: read(path, MAX_DATA_BYTES)? });

@@ -19,11 +19,11 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The experiment to vary
+    /// The experiment to vary, or a sweep's link or exported figure
     #[arg(value_name = "LINK|FILE")]
     target: String,
     /// A setting and its values, such as c=0.2..0.7:6 or c=0.2,0.5; once or twice
-    #[arg(long, value_name = "KEY=VALUES", required = true)]
+    #[arg(long, value_name = "KEY=VALUES")]
     over: Vec<String>,
     /// Print each cell's link and run nothing; `safelab merge` joins their reports
     #[arg(long)]
@@ -61,8 +61,13 @@ struct Output {
 
 pub fn sweep(options: &Options) -> Result<String, Error> {
     let Saved { link, data } = files::open(&options.target)?;
-    let base = Experiment::parse(&link, &catalogue())?;
-    let dimensions = options.over.iter().map(|text| Dimension::parse(base.spec, text));
+    let mut base = Experiment::parse(Sweep::within(&link).unwrap_or(&link), &catalogue())?;
+    let linked: Vec<String> = Sweep::VIEW_KEYS.iter().filter_map(|key| base.view.remove(*key)).collect();
+    let over = if options.over.is_empty() { &linked } else { &options.over };
+    if over.is_empty() {
+        return Err(Error::Input("say what to vary, such as --over c=0.2..0.7:6".into()));
+    }
+    let dimensions = over.iter().map(|text| Dimension::parse(base.spec, text));
     let mut sweep = Sweep::new(&base, dimensions.collect::<Result<_, _>>()?)?;
     if options.links {
         return Ok(sweep.cells.iter().map(Cell::link).collect::<Vec<_>>().join("\n"));
@@ -122,10 +127,7 @@ impl Output {
         failures.for_each(|(cell, error)| eprintln!("safelab: no result at {}: {error}", sweep.place(cell)));
         let figure = sweep.figure(metric, methods[0].0, 0);
         if let Some(path) = &self.svg {
-            files::write(
-                path,
-                &svg::document(&figure, &sweep.spec().title, &sweep.cells[0].link(), Theme::Light),
-            )?;
+            files::write(path, &svg::document(&figure, &sweep.spec().title, &sweep.link(), Theme::Light))?;
         }
         if self.csv {
             return Ok(sweep.csv().trim_end().into());

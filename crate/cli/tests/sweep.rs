@@ -32,6 +32,8 @@ fn links_run_apart_merge_into_the_same_sweep() {
     fs::write(&first, &reports[0]).unwrap();
     fs::write(&rest, reports[1..].concat()).unwrap();
     assert_eq!(safelab(&["merge", &first, &rest, "--csv", "--svg", &picture]).unwrap(), sweep("--csv"));
+    assert_eq!(safelab(&["sweep", &picture, "--csv"]).unwrap(), sweep("--csv"));
+    assert!(safelab(&["run", &picture]).unwrap_err().contains("safelab sweep"));
     assert!(fs::read_to_string(picture).unwrap().contains("Reward noise"));
     assert!(safelab(&["merge", &rest]).unwrap().contains("1 of 6 cells have no result"));
     fs::write(&first, &reports[0][..99]).unwrap();

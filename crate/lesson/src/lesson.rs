@@ -5,7 +5,7 @@ use safelab_experiment::{Catalogue, Error, Experiment};
 
 use crate::block::Block;
 use crate::markdown::{OPTIONS, at_line, line_of, to_html};
-use crate::{Homework, Question, Subject};
+use crate::{Homework, Inspection, Question, Subject};
 
 pub const MAX_LESSON_BYTES: usize = 200_000;
 
@@ -30,7 +30,19 @@ pub enum Part {
     /// The same, for the instructor.
     Notes(String),
     Panel(Panel),
+    Inspection(Inspection),
     Homework(Homework),
+}
+
+impl Part {
+    pub fn question(&self) -> Option<&Question> {
+        match self {
+            Self::Panel(Panel { question, .. }) | Self::Inspection(Inspection { question, .. }) => {
+                question.as_ref()
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,14 +57,7 @@ impl Panel {
     fn parse(line: usize, body: &str, catalogue: &Catalogue) -> Result<Self, Error> {
         let block = Block::new(line, body, &["link", "show", "controls", "ask", "predict"])?;
         let experiment = block.required("link", |link| Experiment::parse(link, catalogue))?;
-        let question = match block.optional("ask", |text| Ok(text.to_owned()))? {
-            Some(text) => Some(Question {
-                text,
-                subject: block.required("predict", |text| Subject::parse(&experiment, text))?,
-            }),
-            None => block
-                .optional("predict", |_| Err(Error::Input("predict: needs an ask: line with it".into())))?,
-        };
+        let question = Question::read(&block, |text| Subject::parse(&experiment, text))?;
         Ok(Self {
             figures: block.figures(experiment.spec)?,
             controls: block.settings("controls", experiment.spec)?,
@@ -105,7 +110,7 @@ impl Lesson {
                 }
                 _ => String::new(),
             };
-            if !["title", "step", "`panel", "`homework", "`notes"].contains(&kind.as_str()) {
+            if !["title", "step", "`panel", "`inspect", "`homework", "`notes"].contains(&kind.as_str()) {
                 depth +=
                     i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
                 continue;
@@ -123,6 +128,7 @@ impl Lesson {
                 "title" => lesson.title = body,
                 "step" => lesson.steps.push(Step::titled(&body)),
                 "`panel" => lesson.add(Part::Panel(Panel::parse(line, &body, catalogue)?)),
+                "`inspect" => lesson.add(Part::Inspection(Inspection::parse(line, &body)?)),
                 "`notes" => lesson.add(Part::Notes(to_html(&body, line + 1)?)),
                 _ if lesson.homework().is_some() => {
                     return Err(at_line(line, "a lesson can set only one homework"));

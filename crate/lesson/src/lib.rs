@@ -2,6 +2,7 @@
 
 mod block;
 mod homework;
+mod inspection;
 mod lesson;
 pub mod markdown;
 mod marking;
@@ -9,15 +10,19 @@ mod packed;
 mod question;
 
 pub use homework::{Goal, HandIn, Homework};
+pub use inspection::Inspection;
 pub use lesson::{Lesson, MAX_LESSON_BYTES, Panel, Part, Step, without_notes};
 pub use marking::{Marked, Marks};
 pub use packed::{pack, unpack};
 pub use question::{Question, Subject, read_number};
 
 /// The lessons that come with safelab, by id.
-pub const BUILT_IN: [(&str, &str); 4] = [
+pub const BUILT_IN: &[(&str, &str)] = &[
     ("bandit", include_str!("../../../www/lessons/bandit.md")),
     ("lqr", include_str!("../../../www/lessons/lqr.md")),
     ("flow", include_str!("../../../www/lessons/flow.md")),
+    ("ssm", include_str!("../../../www/lessons/ssm.md")),
+    ("fa-sal", include_str!("../../../www/lessons/fa-sal.md")),
+    ("inspect", include_str!("../../../www/lessons/inspect.md")),
     ("class", include_str!("../../../www/lessons/class.md")),
 ];

@@ -1,9 +1,9 @@
 //! A prediction that a student makes before a panel runs. Its answer is computed, never written down.
 
-use safelab_experiment::{Error, Experiment, Report, Verdict};
+use safelab_experiment::{ClaimResult, Error, Experiment, Report};
 use safelab_figure::number;
 
-use crate::block::one_of;
+use crate::block::{Block, one_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
@@ -19,6 +19,34 @@ pub enum Subject {
 pub struct Question {
     pub text: String,
     pub subject: Subject,
+}
+
+impl Question {
+    /// From a block's `ask:` and `predict:` lines.
+    pub(crate) fn read(
+        block: &Block,
+        subject: impl Fn(&str) -> Result<Subject, Error>,
+    ) -> Result<Option<Self>, Error> {
+        match block.optional("ask", |text| Ok(text.to_owned()))? {
+            Some(text) => Ok(Some(Self { text, subject: block.required("predict", subject)? })),
+            None => {
+                block.optional("predict", |_| Err(Error::Input("predict: needs an ask: line with it".into())))
+            }
+        }
+    }
+}
+
+/// Within a quarter. A rate is guessed as a percentage.
+pub(crate) fn is_close(value: f64, is_rate: bool, guess: &str) -> bool {
+    let truth = if is_rate { 100.0 * value } else { value };
+    read_number(guess).is_some_and(|guess| (guess - truth).abs() <= 0.25 * truth.abs())
+}
+
+pub(crate) fn compare_claim(
+    ClaimResult { verdict, evidence, .. }: &ClaimResult,
+    guess: &str,
+) -> (String, bool) {
+    (format!("The verdict is “{}”. {evidence}", verdict.word()), verdict.word() == guess)
 }
 
 /// Reads `method.metric`, where the method must be one that the experiment runs.
@@ -71,15 +99,17 @@ impl Subject {
     }
 
     /// The `(value, name)` of each possible answer; none if the answer is a number.
-    pub fn options(&self, experiment: &Experiment) -> Vec<(String, String)> {
+    pub fn options(&self, experiment: Option<&Experiment>) -> Vec<(String, String)> {
         match self {
             Self::Value { .. } => Vec::new(),
             Self::Extreme { .. } => experiment
-                .methods()
-                .iter()
+                .into_iter()
+                .flat_map(Experiment::methods)
                 .map(|(method, _)| (method.id.clone(), method.name.clone()))
                 .collect(),
-            Self::Claim(_) => vec![("holds".into(), "Yes".into()), ("fails".into(), "No".into())],
+            Self::Claim(_) => [("holds", "Yes"), ("fails", "No"), ("inconclusive", "Too close to call")]
+                .map(|(value, name)| (value.into(), name.into()))
+                .into(),
         }
     }
 
@@ -96,12 +126,7 @@ impl Subject {
         match self {
             Self::Value { method, metric } => {
                 let rate = spec.metrics.iter().any(|declared| declared.id == *metric && declared.rate);
-                let truth =
-                    report.value(method, metric).map(|value| if rate { 100.0 * value } else { value });
-                let guess = read_number(guess);
-                let close = truth
-                    .zip(guess)
-                    .is_some_and(|(truth, guess)| (guess - truth).abs() <= 0.25 * truth.abs());
+                let close = report.value(method, metric).is_some_and(|value| is_close(value, rate, guess));
                 (format!("The run gave {}.", shown(method, metric)), close)
             }
             Self::Extreme { lowest, metric } => {
@@ -124,9 +149,7 @@ impl Subject {
             }
             Self::Claim(id) => {
                 let claim = report.claims.iter().find(|claim| claim.id == *id);
-                let (verdict, evidence) =
-                    claim.map_or((Verdict::Inconclusive, ""), |claim| (claim.verdict, &claim.evidence));
-                (format!("The verdict is “{}”. {evidence}", verdict.word()), verdict.word() == guess)
+                claim.map(|claim| compare_claim(claim, guess)).unwrap_or_default()
             }
         }
     }

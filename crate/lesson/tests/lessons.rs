@@ -1,7 +1,8 @@
 use safelab_engine::native;
 use safelab_experiment::Experiment;
+use safelab_inspect::{Session, View, samples};
 use safelab_labs::{LABS, catalogue};
-use safelab_lesson::{BUILT_IN, HandIn, Lesson, Marks, Part, pack, unpack, without_notes};
+use safelab_lesson::{BUILT_IN, HandIn, Lesson, Marks, Panel, Part, pack, unpack, without_notes};
 
 const EXAMPLE: &str = include_str!("../../../examples/lesson.md");
 
@@ -19,25 +20,40 @@ fn every_lab_has_a_ten_minute_lesson_and_the_class_takes_fifty() {
 /// The prose after each question takes its answer for granted.
 #[test]
 fn the_runs_give_the_answers_that_the_lessons_go_on_to_explain() {
-    let answers = [
-        &["linucb", "no-exploration", "0.7", "fails"][..],
-        &["unconstrained", "0", "lagrangian", "truncated", "fails"],
-        &["10", "unedited", "vesflow", "20"],
-        &["linucb", "no-exploration", "0.7", "0", "truncated", "holds"],
+    let answers: &[(&str, &[&str])] = &[
+        ("bandit", &["linucb", "no-exploration", "0.7", "fails"]),
+        ("lqr", &["unconstrained", "0", "lagrangian", "truncated", "fails"]),
+        ("flow", &["10", "unedited", "vesflow", "20"]),
+        ("ssm", &["100", "97", "no-recovery", "ssm"]),
+        ("fa-sal", &["2.6", "one-step", "fa-sal", "one-step"]),
+        ("inspect", &["36", "59", "50", "inconclusive"]),
+        ("class", &["linucb", "no-exploration", "0.7", "0", "truncated", "holds"]),
     ];
-    for ((id, text), answers) in BUILT_IN.into_iter().zip(answers) {
-        let lesson = parse(text);
-        let panels =
-            lesson.parts().filter_map(|part| if let Part::Panel(panel) = part { Some(panel) } else { None });
-        let asked: Vec<_> =
-            panels.filter_map(|panel| Some((&panel.experiment, panel.question.as_ref()?))).collect();
+    let only = std::env::var("LABS").ok();
+    for (id, text) in BUILT_IN.iter().filter(|(id, _)| only.as_ref().is_none_or(|only| only.contains(id))) {
+        let (lesson, answers) = (parse(text), answers.iter().find(|entry| entry.0 == *id).expect(id).1);
+        let asked: Vec<_> = lesson.parts().filter(|part| part.question().is_some()).collect();
         assert_eq!(asked.len(), answers.len(), "{id}");
-        for ((experiment, question), answer) in asked.into_iter().zip(answers) {
-            let report = native::report(LABS, &experiment.link()).unwrap();
-            let (found, right) = question.subject.compare(experiment, &report, answer);
-            assert!(right, "{id}: {}: {found}", question.text);
-            assert!(!question.subject.compare(experiment, &report, "12345").1);
+        for (part, answer) in asked.into_iter().zip(answers) {
+            let [(found, right), (_, wild)] = compare(part, [answer, "12345"]);
+            assert!(right && !wild, "{id}: {}: {found}", part.question().unwrap().text);
         }
+    }
+}
+
+fn compare(part: &Part, guesses: [&str; 2]) -> [(String, bool); 2] {
+    match part {
+        Part::Inspection(inspection) => {
+            let (view, mut session) = (View::parse(&inspection.link).unwrap(), Session::default());
+            session.load(samples::inputs(view.get("sample")).unwrap(), &mut |_, _| ());
+            let report = serde_json::json!(session.report(&view).unwrap());
+            guesses.map(|guess| inspection.compare(&report, guess).unwrap())
+        }
+        Part::Panel(Panel { experiment, question: Some(question), .. }) => {
+            let report = native::report(LABS, &experiment.link()).unwrap();
+            guesses.map(|guess| question.subject.compare(experiment, &report, guess))
+        }
+        _ => unreachable!("only these parts ask questions"),
     }
 }
 
@@ -62,6 +78,7 @@ fn a_broken_lesson_names_its_line() {
             "line 5: the method is \"roful\"",
         ),
         ("# T\n## S\n```homework\nlink: bandit\nchange: c\ngoal: epoch.regret = 1\n```", "line 6: the goal"),
+        ("# T\n```inspect\nlink: inspect?url=https://example.org\n```", "line 3: the sample is"),
         ("# T\n```notes\n\n$\\nope$\n```", "line 4: in a formula"),
         ("# T\n- a\n  ```panel\n  link: bandit\n  ```", "line 3: this block cannot be inside"),
     ];
@@ -154,4 +171,7 @@ fn marking_reruns_each_link_and_a_bad_one_fails_only_its_row() {
         assert!(row[2] == result && row[row.len() - 1].contains(remark), "{row:?}");
     }
     assert!(marks.csv().contains(r#""'=1+1, ""quoted""""#));
+    for (top, rows) in [("s0, my link broke", 2), ("Week 3\nStudent;Homework link", 1)] {
+        assert_eq!(Marks::read(homework, &format!("{top}\n{good}"), &catalogue()).unwrap().rows.len(), rows);
+    }
 }

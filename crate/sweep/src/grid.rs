@@ -84,6 +84,23 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// The view keys of a sweep's link that hold what varies.
+    pub const VIEW_KEYS: [&str; 2] = ["over", "and"];
+
+    /// The route that reruns the whole sweep.
+    pub fn link(&self) -> String {
+        let mut base = self.cells[0].experiment.clone();
+        let texts =
+            self.dimensions.iter().map(|Dimension { key, values }| format!("{key}={}", values.join(",")));
+        base.view = Self::VIEW_KEYS.map(String::from).into_iter().zip(texts).collect();
+        format!("sweep/{}", base.link())
+    }
+
+    /// The experiment's link inside a sweep's, if `link` is one.
+    pub fn within(link: &str) -> Option<&str> {
+        link.split_once('#').map_or(link, |(_, route)| route).trim_start_matches('/').strip_prefix("sweep/")
+    }
+
     pub fn new(base: &Experiment, dimensions: Vec<Dimension>) -> Result<Self, Error> {
         let keys: Vec<&str> = dimensions.iter().map(|dimension| dimension.key.as_str()).collect();
         if !matches!(keys[..], [_] | [_, _]) || keys.first() == keys.get(1) {
