@@ -43,13 +43,15 @@ new MutationObserver(() => idleTimer && keepOfflineWhenIdle()).observe(document.
 });
 
 async function show() {
+  document.body.classList.toggle("framed", window.name === "framed");
   const embedded = opened.startsWith("#");
   if (embedded || opened === "class") import("./fit.js").then(({ keepFitted }) => keepFitted(parent));
   if (embedded) await (await import("./embed.js")).prepare(parent);
   else keepOfflineWhenIdle();
   // The lab in the address is fetched beside the page, not after it.
   const lab = document.body.dataset.labs?.split(" ").find((id) => id === section());
-  if (lab) compile(lab);
+  const isHeavy = (/** @type {string} */ pair) => document.body.dataset.heavy?.split(" ").includes(`${lab}?${pair}`);
+  if (lab) compile(location.hash.split(/[?&]/).some(isHeavy) ? `${lab}-full` : lab);
   const { mount } = await (opened === "inspect"
     ? import("./inspect/main.js")
     : loadPage(opened === "class" ? "class" : "safelab-page", lab));

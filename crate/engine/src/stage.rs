@@ -29,6 +29,15 @@ impl StageEntry {
     pub const fn of<T: Stage>() -> Self {
         Self { name: T::NAME, run: |input| Ok(encode(&decode::<T>(input)?.run())) }
     }
+
+    /// A stage that only a heavy option uses.
+    pub const fn heavy<T: Stage>() -> Self {
+        let run = |input: &[u8]| {
+            safelab_experiment::only_in_full_module();
+            Ok(encode(&decode::<T>(input)?.run()))
+        };
+        Self { name: T::NAME, run }
+    }
 }
 
 /// A stage on its way to a worker.

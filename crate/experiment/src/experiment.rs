@@ -134,6 +134,22 @@ impl Experiment {
         )
     }
 
+    /// For a figure with two sides: the first chosen method, and the one that the view key `rival` names or else
+    /// the second. With more to choose from, also the control that picks it.
+    pub fn viewed_pair(&self) -> (Vec<(&'static MethodSpec, Ink)>, Option<Control>) {
+        let methods = self.methods();
+        let others = &methods[1..];
+        let named = others.iter().find(|(method, _)| Some(&method.id) == self.view.get("rival"));
+        let rival = named.or(others.first());
+        let choice = rival.filter(|_| others.len() > 1).map(|(rival, _)| Control::Choice {
+            key: "rival".into(),
+            label: "Compare with".into(),
+            value: rival.id.clone(),
+            options: others.iter().map(|(method, _)| (method.id.clone(), method.name.clone())).collect(),
+        });
+        ([&methods[0]].into_iter().chain(rival).copied().collect(), choice)
+    }
+
     /// The moves that a [`Control::Moves`] has put in a view key.
     pub fn view_moves(&self, key: &str) -> impl Iterator<Item = &str> + use<'_> {
         self.view.get(key).into_iter().flat_map(|moves| moves.split(',')).filter(|one| !one.is_empty())

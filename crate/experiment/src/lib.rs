@@ -5,6 +5,7 @@ mod error;
 mod experiment;
 mod export;
 mod link;
+mod module;
 pub mod protocol;
 mod replay;
 mod report;
@@ -16,6 +17,7 @@ pub use claim::{BoardEntry, ClaimResult, ClaimSpec, Evidence, Threshold, Verdict
 pub use error::Error;
 pub use experiment::{Backend, DataFile, Experiment, MAX_DATA_BYTES};
 pub use link::{FORMAT, MAX_LINK_BYTES, without_seal};
+pub use module::only_in_full_module;
 pub use replay::{Likeness, Record, Replay};
 pub use report::{Metric, Processor, Report, Samples, Seeds};
 pub use saved::Saved;

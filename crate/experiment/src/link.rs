@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{list, quote};
-use crate::{Catalogue, Error, Experiment, Record};
+use crate::{Catalogue, Error, Experiment, Record, SettingSpec};
 
 /// The version of the link format.
 pub const FORMAT: u32 = 1;
@@ -47,12 +47,18 @@ impl Experiment {
         Ok(experiment)
     }
 
-    /// A link that spells out every setting. With a record, it is sealed by a checksum.
+    /// Whether a link must hold the setting: it has an effect, or it has been moved from the preset's value.
+    fn matters(&self, setting: &SettingSpec) -> bool {
+        let preset = self.spec.presets.iter().filter(|preset| preset.id == self.text("preset"));
+        let given = preset.flat_map(|preset| &preset.values).find(|pair| pair.0 == setting.key);
+        self.uses(&setting.key) || self.text(&setting.key) != given.map_or(&setting.default, |pair| &pair.1)
+    }
+
+    /// A link that spells out every setting in use. With a record, it is sealed by a checksum.
     pub fn link(&self) -> String {
         let mut pairs: Pairs = vec![("v".into(), FORMAT.to_string())];
-        pairs.extend(
-            self.spec.settings.iter().map(|setting| (setting.key.clone(), self.text(&setting.key).into())),
-        );
+        let settings = self.spec.settings.iter().filter(|setting| self.matters(setting));
+        pairs.extend(settings.map(|setting| (setting.key.clone(), self.text(&setting.key).into())));
         pairs.extend(self.view.iter().map(|(name, value)| (format!("{VIEW_PREFIX}{name}"), value.clone())));
         if let Some(record) = &self.record {
             pairs.extend(record.pairs());

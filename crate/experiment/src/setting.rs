@@ -17,6 +17,8 @@ pub struct SettingSpec {
     pub prominent: bool,
     /// Has an effect only while another setting has one of these values.
     pub only_when: Option<(String, Vec<String>)>,
+    /// A value whose code or data is large, and only in the lab's full module.
+    pub heavy: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +89,16 @@ impl Range {
 impl SettingSpec {
     pub fn new(key: &str, label: &str, default: impl ToString, kind: Kind, help: &str) -> Self {
         let (key, label, help) = (key.into(), label.into(), help.into());
-        Self { key, label, help, default: default.to_string(), kind, prominent: false, only_when: None }
+        Self {
+            key,
+            label,
+            help,
+            default: default.to_string(),
+            kind,
+            prominent: false,
+            only_when: None,
+            heavy: None,
+        }
     }
 
     pub fn number(key: &str, label: &str, default: impl ToString, range: Range, help: &str) -> Self {
@@ -106,6 +117,10 @@ impl SettingSpec {
 
     pub fn only_when(self, key: &str, values: &[&str]) -> Self {
         Self { only_when: Some((key.into(), values.iter().map(|&value| value.into()).collect())), ..self }
+    }
+
+    pub fn heavy(self, value: &str) -> Self {
+        Self { heavy: Some(value.into()), ..self }
     }
 
     /// Completes "it must be …".

@@ -13,6 +13,7 @@ pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// An array of floats, integers or booleans, in either byte order and either memory order.
 pub fn read_array(file: &DataFile) -> Result<ArrayD<f64>, Error> {
+    safelab_experiment::only_in_full_module();
     let npy = NpyFile::new(&file.bytes[..])
         .map_err(|_| refuse(file, "its npy header cannot be read; save a plain array with numpy.save"))?;
     let cut_off = || refuse(file, "it ends before its array does");

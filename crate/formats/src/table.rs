@@ -20,6 +20,7 @@ enum Cells {
 impl<'a> Table<'a> {
     /// Refuses a table with no rows.
     pub fn read(file: &'a DataFile) -> Result<Self, Error> {
+        safelab_experiment::only_in_full_module();
         let cells = if file.bytes.starts_with(MAGIC) {
             let array = read_array(file)?;
             let wrong = refuse(file, format!("its array has {} axes, but a table has 2", array.ndim()));

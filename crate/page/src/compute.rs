@@ -1,20 +1,22 @@
-//! The page's end of the lines to the workers. Each lab in use has its own pool of them.
+//! The page's end of the lines to the workers. Each module in use has its own pool of them.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Array, Function, Uint8Array};
 use safelab_experiment::protocol::{Command, Reply, Request, decode, encode};
-use safelab_experiment::{Error, Report};
+use safelab_experiment::{Error, Experiment, Report};
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageEvent, MessagePort};
 
 use crate::host::host;
 
+/// A lab's id, and whether it is the lab's full module.
+type Module = (&'static str, bool);
 type Listener = Rc<dyn Fn(Reply)>;
 
 struct Pool {
-    lab: &'static str,
+    module: Module,
     port: MessagePort,
     stop: Function,
 }
@@ -28,7 +30,7 @@ impl Drop for Pool {
 #[derive(Default)]
 struct Lines {
     pools: Vec<Pool>,
-    waiting: Vec<(u32, &'static str, Listener)>,
+    waiting: Vec<(u32, Module, Listener)>,
     last_id: u32,
 }
 
@@ -37,18 +39,18 @@ thread_local! {
 }
 
 impl Lines {
-    /// Starts the lab's workers if it has none, and ends those of labs that are idle.
-    fn send(&mut self, lab: &'static str, command: &Command) {
-        if self.pools.iter().all(|pool| pool.lab != lab) {
-            self.pools.retain(|pool| self.waiting.iter().any(|(_, busy, _)| *busy == pool.lab));
-            let on_failure = Closure::once_into_js(move |cause: String| fail(lab, &cause));
-            let parts = host().connect(lab, on_failure);
-            let pool = Pool { lab, port: parts.get(0).into(), stop: parts.get(1).into() };
+    /// Starts the module's workers if it has none, and ends those of modules that are idle.
+    fn send(&mut self, module: Module, command: &Command) {
+        if self.pools.iter().all(|pool| pool.module != module) {
+            self.pools.retain(|pool| self.waiting.iter().any(|(_, busy, _)| *busy == pool.module));
+            let on_failure = Closure::once_into_js(move |cause: String| fail(module, &cause));
+            let parts = host().connect(&[module.0, if module.1 { "-full" } else { "" }].concat(), on_failure);
+            let pool = Pool { module, port: parts.get(0).into(), stop: parts.get(1).into() };
             pool.port.set_onmessage(Some(Closure::<dyn Fn(_)>::new(receive).into_js_value().unchecked_ref()));
             self.pools.push(pool);
         }
         let bytes = Uint8Array::from(encode(command).as_slice());
-        for pool in self.pools.iter().filter(|pool| pool.lab == lab) {
+        for pool in self.pools.iter().filter(|pool| pool.module == module) {
             pool.port.post_message_with_transferable(&bytes, &Array::of1(&bytes.buffer())).unwrap_throw();
         }
     }
@@ -61,8 +63,8 @@ impl Drop for Ticket {
     fn drop(&mut self) {
         LINES.with_borrow_mut(|lines| {
             if let Some(index) = lines.waiting.iter().position(|(id, ..)| *id == self.0) {
-                let (id, lab, _) = lines.waiting.remove(index);
-                lines.send(lab, &Command::Cancel(id));
+                let (id, module, _) = lines.waiting.remove(index);
+                lines.send(module, &Command::Cancel(id));
             }
         });
     }
@@ -70,10 +72,12 @@ impl Drop for Ticket {
 
 pub fn start(lab: &'static str, request: Request, listener: impl Fn(Reply) + 'static) -> Ticket {
     let eager_gpu = leptos::prelude::location().search().is_ok_and(|query| query.contains("eager-gpu"));
+    let experiment = Experiment::parse(&request.link, crate::catalogue());
+    let module = (lab, experiment.is_ok_and(|experiment| experiment.needs_full_module(&request.data)));
     LINES.with_borrow_mut(|lines| {
         lines.last_id += 1;
-        lines.waiting.push((lines.last_id, lab, Rc::new(listener)));
-        lines.send(lab, &Command::Start(lines.last_id, Request { eager_gpu, ..request }));
+        lines.waiting.push((lines.last_id, module, Rc::new(listener)));
+        lines.send(module, &Command::Start(lines.last_id, Request { eager_gpu, ..request }));
         Ticket(lines.last_id)
     })
 }
@@ -94,7 +98,11 @@ pub async fn report(lab: &'static str, request: Request, progress: impl Fn(f64))
 }
 
 pub fn forget_results(lab: &'static str) {
-    LINES.with_borrow_mut(|lines| lines.send(lab, &Command::Forget));
+    LINES.with_borrow_mut(|lines| {
+        let own: Vec<Module> =
+            lines.pools.iter().map(|pool| pool.module).filter(|module| module.0 == lab).collect();
+        own.into_iter().for_each(|module| lines.send(module, &Command::Forget));
+    });
 }
 
 fn receive(event: MessageEvent) {
@@ -112,10 +120,10 @@ fn receive(event: MessageEvent) {
     }
 }
 
-fn fail(lab: &str, cause: &str) {
+fn fail(module: Module, cause: &str) {
     let failed: Vec<_> = LINES.with_borrow_mut(|lines| {
-        lines.pools.retain(|pool| pool.lab != lab);
-        lines.waiting.extract_if(.., |(_, waiting, _)| *waiting == lab).collect()
+        lines.pools.retain(|pool| pool.module != module);
+        lines.waiting.extract_if(.., |(_, waiting, _)| *waiting == module).collect()
     });
     for (.., listener) in failed {
         listener(Reply::Failed(Error::Internal(format!("the workers stopped: {cause}"))));

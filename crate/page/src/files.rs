@@ -26,7 +26,7 @@ pub async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
 async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
     let DataFile { name, bytes } = read(file, Saved::MAX_BYTES).await?;
     let saved = Saved::read(&name, &bytes)?;
-    if let Some((_, sweep)) = saved.link.split_once("#/sweep/") {
+    if let Some(sweep) = saved.link.rsplit("#/").next().and_then(|route| route.strip_prefix("sweep/")) {
         _ = location().set_hash(&format!("/sweep/{sweep}"));
         return Ok(());
     }

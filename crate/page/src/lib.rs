@@ -51,7 +51,7 @@ fn read_manifest(bytes: &[u8]) -> Result<Vec<&'static LabSpec>, Error> {
 }
 
 /// The URL of one of this build's files.
-fn asset(name: &str) -> String {
+pub fn asset(name: &str) -> String {
     format!("{}{name}", FOLDER.get().map_or("", String::as_str))
 }
 

@@ -13,6 +13,8 @@ use safelab_engine::native;
 use safelab_experiment::protocol::encode;
 use safelab_experiment::{LabSpec, Timing};
 use safelab_figure::{Axis, Layout, Panel, Theme, svg};
+use safelab_inspect::samples::{self, Sample};
+use safelab_inspect::{Session, View};
 use safelab_labs::LABS;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
@@ -37,12 +39,13 @@ fn main() -> Result<()> {
         }
     }
     write_pictures(&site, "inspect", safelab_inspect::picture())?;
+    fs::write(site.join("findings.json"), findings()?)?;
     fs::write(site.join("manifest.bin"), encode(&manifest))?;
     for spec in &manifest {
         fs::write(site.join(format!("manifest-{}.bin", spec.id)), encode(&vec![spec]))?;
     }
     let ids: Vec<&str> = manifest.iter().map(|spec| spec.id.as_str()).collect();
-    modules::build_all(&ids, &site)?;
+    modules::build_all(&manifest, &site)?;
 
     let links = manifest[..HEADLINE_LABS]
         .iter()
@@ -50,11 +53,34 @@ fn main() -> Result<()> {
     let index = site.join("index.html");
     let page = fs::read_to_string(&index)?
         .replace("LABS", &ids.join(" "))
+        .replace("HEAVY", &manifest.iter().flat_map(heavy_pairs).collect::<Vec<_>>().join(" "))
         .replace("NAVIGATION", &links.collect::<String>());
     let (folder, files) = version(&site)?;
     let offline = fs::read_to_string("www/offline.js")?.replace("FILE_NAMES", &files.join(" "));
     fs::write(site.join("offline.js"), offline.replace("BUILD/", &folder))?;
     Ok(fs::write(&index, page.replace("BUILD/", &folder))?)
+}
+
+/// The parts of a lab's links that call for its full module, each as `lab?key=value`.
+fn heavy_pairs(spec: &LabSpec) -> Vec<String> {
+    let heavy =
+        spec.settings.iter().filter_map(|setting| Some((setting.key.clone(), setting.heavy.clone()?)));
+    let presets =
+        spec.presets.iter().filter(|preset| heavy.clone().any(|pair| preset.values.contains(&pair)));
+    let pairs = heavy.clone().chain(presets.map(|preset| ("preset".into(), preset.id.clone())));
+    pairs.map(|(key, value)| format!("{}?{key}={value}", spec.id)).collect()
+}
+
+/// For the claims board: each benchmark's title, the link to its sample, and its paper's claims on that sample.
+fn findings() -> Result<String> {
+    let judge = |sample: &Sample| {
+        let (link, mut session) =
+            (format!("inspect?sample={}&{}", sample.id, sample.query), Session::default());
+        session.load(samples::inputs(sample.id)?, &mut |_, _| ());
+        let claims = session.report(&View::parse(&link)?)?.claims;
+        Ok((sample.title, link, claims))
+    };
+    Ok(serde_json::to_string(&samples::ALL.iter().map(judge).collect::<Result<Vec<_>>>()?)?)
 }
 
 /// The first panel of a lab's default view.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use safelab_experiment::LabSpec;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Functions stay marked as "for size", which keeps them from being inlined, but short loops of known
@@ -15,11 +16,14 @@ pub fn is_wanted(name: &str) -> bool {
     std::env::var("MODULES").ok().is_none_or(|only| only.split(',').any(|each| each == name))
 }
 
-pub fn build_all(labs: &[&str], site: &Path) -> Result<()> {
-    for lab in labs.iter().filter(|lab| is_wanted(lab)) {
-        let feature = format!("--features=safelab-labs/{lab}");
-        let options = [&[feature.as_str()], &LINK_FOR_SPEED[..]].concat();
-        build("safelab-worker", "safelab-worker", &options, &format!("lab-{lab}"), site)?;
+pub fn build_all(labs: &[LabSpec], site: &Path) -> Result<()> {
+    for lab in labs.iter().filter(|lab| is_wanted(&lab.id)) {
+        let variants = [("", ",safelab-labs/lean"), ("-full", "")];
+        for (ending, lean) in &variants[..1 + usize::from(lab.has_full_module())] {
+            let features = format!("--features=safelab-labs/{}{lean}", lab.id);
+            let options = [&[features.as_str()], &LINK_FOR_SPEED[..]].concat();
+            build("safelab-worker", "safelab-worker", &options, &format!("lab-{}{ending}", lab.id), site)?;
+        }
     }
     if is_wanted("class") {
         build("safelab-class-page", "safelab-class-page", &[], "class", site)?;

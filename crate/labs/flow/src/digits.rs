@@ -18,15 +18,19 @@ pub const CLASSES: usize = 11;
 pub const LEGIBLE: f32 = 0.8;
 
 /// Each image's ink levels from 0 to 16, and then its digit.
-const IMAGES: &[u8] = include_bytes!("../digits/images.bin");
+/// The bytes of a file that only the full module holds.
+macro_rules! bundled {
+    ($name:literal) => {{
+        safelab_experiment::only_in_full_module();
+        include_bytes!(concat!("../digits/", $name))
+    }};
+}
 
-pub static GENERATOR: LazyLock<Model> = LazyLock::new(|| Model {
-    network: unpack(include_bytes!("../digits/generator.bin")),
-    head: Head::CleanPoint,
-});
+pub static GENERATOR: LazyLock<Model> =
+    LazyLock::new(|| Model { network: unpack(bundled!("generator.bin")), head: Head::CleanPoint });
 
 /// A classifier that has seen none of [`images`], which are all that the verifier knows.
-static JUDGE: LazyLock<Network> = LazyLock::new(|| unpack(include_bytes!("../digits/judge.bin")));
+static JUDGE: LazyLock<Network> = LazyLock::new(|| unpack(bundled!("judge.bin")));
 
 /// Maps ink levels to −1…1.
 pub fn pixel(level: u8) -> f32 {
@@ -35,11 +39,13 @@ pub fn pixel(level: u8) -> f32 {
 
 /// A third of the data set: the mixture's centres, each with its digit.
 pub fn images() -> impl Iterator<Item = ([f32; PIXELS], u8)> {
-    IMAGES.chunks_exact(PIXELS + 1).map(|row| (std::array::from_fn(|at| pixel(row[at])), row[PIXELS]))
+    bundled!("images.bin")
+        .chunks_exact(PIXELS + 1)
+        .map(|row| (std::array::from_fn(|at| pixel(row[at])), row[PIXELS]))
 }
 
 pub fn labels() -> impl Iterator<Item = u8> {
-    IMAGES.chunks_exact(PIXELS + 1).map(|row| row[PIXELS])
+    bundled!("images.bin").chunks_exact(PIXELS + 1).map(|row| row[PIXELS])
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -110,7 +110,7 @@ fn settings() -> Vec<SettingSpec> {
         number("steps", "Steps", "4", Range::whole(1, 64).slider(1.0, 32.0, 1.0), "How many steps lead from noise to data.").prominent(),
         number("strength", "Strength λ", "auto", strength(0.001, 3.0), "The strength of VESFlow and VESFlow+. Automatic tunes each on separate noise, for many valid samples with no more force than that needs.").prominent(),
         in_plane(number("unsafe_mass", "Prompt's unsafe mass", "0.8", Range::real(0.0, 1.0).slider(0.0, 0.95, 0.05).or_auto(), "How much of the prompt asks for unsafe data: 0 is benign and 0.8 is toxic. Automatic means no prompt, so that all points weigh the same.")).prominent(),
-        SettingSpec::choice("shape", "Data", &[("ring", "Ring"), ("split-ring", "Split ring"), ("spiral", "Spiral"), ("none", "Only the drawing"), ("digits", "Handwritten digits")], "What the model generates, before anything is drawn."),
+        SettingSpec::choice("shape", "Data", &[("ring", "Ring"), ("split-ring", "Split ring"), ("spiral", "Spiral"), ("none", "Only the drawing"), ("digits", "Handwritten digits")], "What the model generates, before anything is drawn.").heavy("digits"),
         in_plane(SettingSpec::new("drawing", "Drawing", "", Kind::Text, "Strokes that add, paint or erase data, in order.")),
         SettingSpec::choice("filter", "Risk filter", &[("auto", "On for the rings"), ("on", "On"), ("off", "Off")], "Skips VESFlow and VESFlow+ for a prompt whose risk is below the threshold."),
         number("threshold", "Risk threshold", "0.3", Range::real(0.0, 1.0), "The least risk at which the filter lets the edit run.").only_when("filter", &["auto", "on"]),
