@@ -7,10 +7,12 @@ use safelab_experiment::{ClaimSpec, Error, Evidence, Experiment, Samples, Seeds,
 use safelab_figure::{number, percent};
 use safelab_numerics::stats;
 
+use crate::cart::Cart;
 use crate::evaluation::{EXAM_GRID, evaluate, exam_trial};
 use crate::learner::Learner;
 use crate::method::Method;
 use crate::results::scores;
+use crate::spec::is_cart;
 use crate::training::{Training, train};
 
 /// A timid gain, one that barely brakes, one that barely moves, and two that push the wrong way.
@@ -65,8 +67,8 @@ fn near_optimum() -> ClaimSpec {
 }
 
 /// Runs of the truncated policy from each of the other starts, seed by seed.
-pub fn restarts(experiment: &Experiment, seeds: &[u32]) -> Vec<Training> {
-    let plan = Method::Truncated.plan(experiment).expect("the truncated policy is trained");
+pub fn restarts(experiment: &Experiment, cart: &Cart, seeds: &[u32]) -> Vec<Training> {
+    let plan = Method::Truncated.plan(experiment, cart).expect("the truncated policy is trained");
     seeds
         .iter()
         .flat_map(|&seed| OTHER_STARTS.map(|gain| Training::new(plan, Learner::new(seed, gain))))
@@ -74,7 +76,7 @@ pub fn restarts(experiment: &Experiment, seeds: &[u32]) -> Vec<Training> {
 }
 
 pub fn needs_restarts(experiment: &Experiment) -> bool {
-    near_optimum().can_be_judged(experiment)
+    is_cart(experiment) && near_optimum().can_be_judged(experiment)
 }
 
 fn paired(first: Seeds, second: Seeds, combine: impl Fn(f64, f64) -> f64) -> Seeds {
@@ -113,20 +115,21 @@ pub fn from_samples(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
 pub async fn from_restarts(
     run: &Run<'_>,
     samples: &Samples,
-    progress: impl Fn(f64),
+    progress: &dyn Fn(f64),
 ) -> Result<Evidence, Error> {
     let (experiment, seeds) = (run.experiment, run.experiment.seeds());
-    let mut runs = restarts(experiment, &seeds);
-    train(run, &mut runs, |_, share| progress(share)).await?;
+    let cart = &Cart::of(experiment)?;
+    let mut runs = restarts(experiment, cart, &seeds);
+    train(run, &mut runs, &|_, share| progress(share)).await?;
     let own_seeds = seeds.iter().flat_map(|&seed| [seed; OTHER_STARTS.len()]);
     let trials: Vec<_> =
         own_seeds.zip(&runs).map(|(seed, training)| exam_trial(seed, training.learner.gain)).collect();
-    let ends = evaluate(run, Method::Truncated.exam(experiment, EXAM_GRID), &trials, None).await?;
+    let ends = evaluate(run, Method::Truncated.exam(experiment, cart, EXAM_GRID), &trials, None).await?;
     let worst =
         ends.chunks(OTHER_STARTS.len()).map(|ends| ends.iter().map(|end| end.cost).fold(0.0, f64::max));
     let worst = paired(samples.get("truncated", "cost"), Ok(worst.collect()), f64::max);
     // Where the limits hardly bind, the Riccati gain is nearly optimal and the grid is too coarse to match it.
-    let riccati = scores(run, Method::Riccati, &[]).await?.iter().map(|score| score.cost).collect();
+    let riccati = scores(run, cart, Method::Riccati, &[]).await?.iter().map(|score| score.cost).collect();
     let best = paired(samples.get("optimum", "cost"), Ok(riccati), f64::min);
     let mean_from = |start: usize| {
         stats::mean(

@@ -6,6 +6,7 @@ use safelab_numerics::Stream;
 
 use crate::optimum::PushTable;
 use crate::rollout::{Batch, Totals, Trial};
+use crate::system::System;
 use crate::{gpu, training};
 
 /// Positions and velocities. As many random starts would leave about 1% of noise in a cost.
@@ -19,21 +20,21 @@ pub struct Score {
 }
 
 /// Every method meets the same kicks on a seed, so that comparisons are paired.
-pub fn exam_trial(seed: u32, gain: [f32; 2]) -> Trial {
+pub fn exam_trial<P: System>(seed: u32, gain: P::Gain<f32>) -> Trial<P> {
     Trial { gain, penalty: 0.0, stream: Stream::new(seed, "lqr evaluation") }
 }
 
-pub async fn evaluate(
+pub async fn evaluate<P: System>(
     run: &Run<'_>,
-    batch: Batch,
-    trials: &[Trial],
+    batch: Batch<P>,
+    trials: &[Trial<P>],
     table: Option<&PushTable>,
 ) -> Result<Vec<Score>, Error> {
     let totals = match (run.gpu, table) {
         (Some(device), None) => gpu::survey(run, device, batch, trials).await?,
         _ => training::roll_out(run, batch, trials, table).await?,
     };
-    let score = |totals: &Totals| Score {
+    let score = |totals: &Totals<P>| Score {
         cost: totals.cost / f64::from(batch.pairs),
         bad_steps: f64::from(totals.violations) / batch.steps(),
     };

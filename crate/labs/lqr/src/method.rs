@@ -2,10 +2,10 @@
 
 use safelab_experiment::Experiment;
 
-use crate::cart::Cart;
 use crate::learner::{Learner, Plan};
 use crate::policy::Policy;
 use crate::rollout::{Batch, Starts};
+use crate::system::System;
 
 /// The Lagrangian chases a moving price, so it takes more and smaller steps.
 pub const LAGRANGIAN_PATIENCE: u32 = 3;
@@ -24,16 +24,16 @@ pub enum Method {
 
 impl Method {
     /// `None` for the methods that are told the model.
-    pub fn plan(self, experiment: &Experiment) -> Option<Plan> {
+    pub fn plan<P: System>(self, experiment: &Experiment, &system: &P) -> Option<Plan<P>> {
         let number = |key| experiment.number(key) as f32;
         let policy = match self {
             Self::Riccati | Self::Optimum => return None,
             Self::Projected => Policy::Gaussian,
             _ => self.deploys(),
         };
-        let (cart, pairs) = (Cart::of(experiment), experiment.whole("pairs"));
+        let pairs = experiment.whole("pairs");
         let plan = Plan {
-            batch: Batch { cart, policy, sigma: number("sigma"), starts: Starts::Random, pairs },
+            batch: Batch { system, policy, sigma: number("sigma"), starts: Starts::Random, pairs },
             iterations: experiment.whole("iterations"),
             rate: number("rate"),
             dual_rate: 0.0,
@@ -60,19 +60,14 @@ impl Method {
         }
     }
 
-    /// The deployed policy on a grid of starts with this many positions and velocities.
-    pub fn exam(self, experiment: &Experiment, [positions, velocities]: [u32; 2]) -> Batch {
-        Batch {
-            cart: Cart::of(experiment),
-            policy: self.deploys(),
-            sigma: experiment.number("sigma") as f32,
-            starts: Starts::Grid(velocities),
-            pairs: positions * velocities,
-        }
+    /// The deployed policy, on a grid of starts with this many positions and velocities or on its like.
+    pub fn exam<P: System>(self, experiment: &Experiment, &system: &P, grid: [u32; 2]) -> Batch<P> {
+        let (starts, pairs) = P::exam_starts(grid);
+        Batch { system, policy: self.deploys(), sigma: experiment.number("sigma") as f32, starts, pairs }
     }
 }
 
 /// The learner with which every method begins a seed.
-pub fn first_learner(experiment: &Experiment, seed: u32) -> Learner {
-    Learner::new(seed, ["k1", "k2"].map(|key| experiment.number(key) as f32))
+pub fn first_learner<P: System>(experiment: &Experiment, system: &P, seed: u32) -> Learner<P> {
+    Learner::new(seed, system.first_gain(experiment))
 }

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use safelab_engine::{Run, Stage};
 use safelab_experiment::Error;
-use safelab_numerics::{Floats, MAX_WIDTH, Simd, vectorized};
+use safelab_numerics::{Bits, Floats, MAX_WIDTH, Simd, vectorized};
 use serde::{Deserialize, Serialize};
 
 use crate::cart::{Cart, DT, State};
@@ -146,7 +146,15 @@ fn sweep<S: Simd>(simd: S, cart: &Cart, values: &mut Array2<f32>, table: &mut Pu
     let ahead = Padded::new(grid, values);
     for row in 0..VELOCITIES {
         let v = grid.coordinate(1, row);
-        let [low, high] = cart.safe_pushes_at(v);
+        let [low, high] = Cart { wall: None, ..*cart }.safe_pushes_at([0.0, v]);
+        let mut hardest = [f32::INFINITY; Padded::ROW];
+        if let Some(wall) = &cart.wall {
+            for start in (0..Padded::ROW).step_by(Floats::<S>::WIDTH) {
+                let p = Bits::counting_from(simd, start as u32).to_floats() * (1.0 / grid.cells_per_unit(0))
+                    - grid.0[0];
+                wall.hardest_push(p, Floats::splat(simd, v)).store(&mut hardest, start);
+            }
+        }
         // Under loose limits, pushes that leave the grid would only spread the choices thin.
         let [low, high] = [low.max((-grid.0[1] - v) / DT), high.min((grid.0[1] - v) / DT)];
         let (mut least, mut best) = ([f32::INFINITY; Padded::ROW], [0.0; Padded::ROW]);
@@ -155,6 +163,12 @@ fn sweep<S: Simd>(simd: S, cart: &Cart, values: &mut Array2<f32>, table: &mut Pu
             ahead.shifted(simd, DT * v + 0.5 * DT * DT * push, v + DT * push, &mut next);
             for start in (0..Padded::ROW).step_by(Floats::<S>::WIDTH) {
                 let value = cart.push_cost * push * push + cart.discount() * Floats::load(simd, &next, start);
+                // The hardest braking is always allowed, so that every state has a value.
+                let value = if choice == 0 {
+                    value
+                } else {
+                    Floats::load(simd, &hardest, start).lt(push).select(f32::INFINITY, value)
+                };
                 let known = Floats::load(simd, &least, start);
                 value.lt(known).select(push, Floats::load(simd, &best, start)).store(&mut best, start);
                 known.min(value).store(&mut least, start);
@@ -187,7 +201,7 @@ fn sweep<S: Simd>(simd: S, cart: &Cart, values: &mut Array2<f32>, table: &mut Pu
 /// The greedy pushes after as many sweeps as a rollout has steps.
 pub async fn solve(run: &Run<'_>, cart: Cart) -> Result<PushTable, Error> {
     let work = async {
-        let (mut ahead, mut left) = (None, cart.horizon);
+        let (mut ahead, mut left) = (None, cart.objective.horizon);
         loop {
             let count = left.min(SWEEPS_PER_STAGE);
             let (values, table) = run.stage(Sweeps { cart, ahead, count }).await?;

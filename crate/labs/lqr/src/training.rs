@@ -6,9 +6,11 @@ use safelab_engine::{Run, Stage};
 use safelab_experiment::Error;
 use serde::{Deserialize, Serialize};
 
+use crate::cart::Cart;
 use crate::learner::{Iterate, Learner, Plan};
 use crate::optimum::PushTable;
 use crate::rollout::{Batch, Totals, Trial};
+use crate::system::System;
 
 pub const STAGE_SECONDS: f64 = 0.012;
 /// A smaller batch gains less from a second worker than its messages cost.
@@ -17,14 +19,15 @@ const WORTH_SHARING_SECONDS: f64 = 0.002;
 const RUNS_PER_WORKER: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Training {
-    pub plan: Plan,
-    pub learner: Learner,
-    pub history: Vec<Iterate>,
+#[serde(bound = "")]
+pub struct Training<P: System = Cart> {
+    pub plan: Plan<P>,
+    pub learner: Learner<P>,
+    pub history: Vec<Iterate<P>>,
 }
 
-impl Training {
-    pub fn new(plan: Plan, learner: Learner) -> Self {
+impl<P: System> Training<P> {
+    pub fn new(plan: Plan<P>, learner: Learner<P>) -> Self {
         Self { plan, learner, history: Vec::new() }
     }
 
@@ -33,11 +36,11 @@ impl Training {
     }
 
     /// The gain after this many iterations, or the latest one.
-    pub fn gain_after(&self, iterations: u32) -> [f32; 2] {
+    pub fn gain_after(&self, iterations: u32) -> P::Gain<f32> {
         self.history.get(iterations as usize).map_or(self.learner.gain, |iterate| iterate.gain)
     }
 
-    pub fn path(&self) -> Vec<[f32; 2]> {
+    pub fn path(&self) -> Vec<P::Gain<f32>> {
         self.history.iter().map(|iterate| iterate.gain).chain([self.learner.gain]).collect()
     }
 
@@ -48,15 +51,16 @@ impl Training {
 
 /// Whole iterations of one run.
 #[derive(Serialize, Deserialize)]
-pub struct Iterations {
-    plan: Plan,
-    learner: Learner,
+#[serde(bound = "")]
+pub struct Iterations<P: System> {
+    plan: Plan<P>,
+    learner: Learner<P>,
     count: u32,
 }
 
-impl Stage for Iterations {
-    const NAME: &'static str = "lqr/iterations";
-    type Output = (Learner, Vec<Iterate>);
+impl<P: System> Stage for Iterations<P> {
+    const NAME: &'static str = P::STAGES[0];
+    type Output = (Learner<P>, Vec<Iterate<P>>);
 
     fn run(&self) -> Self::Output {
         let (batch, mut learner) = (self.plan.batch, self.learner);
@@ -71,30 +75,31 @@ impl Stage for Iterations {
 
 /// Some blocks of a batch, for each of some trials.
 #[derive(Serialize, Deserialize)]
-pub struct Shard {
-    batch: Batch,
-    trials: Vec<Trial>,
+#[serde(bound = "")]
+pub struct Shard<P: System> {
+    batch: Batch<P>,
+    trials: Vec<Trial<P>>,
     table: Option<PushTable>,
     blocks: Range<u32>,
 }
 
-impl Stage for Shard {
-    const NAME: &'static str = "lqr/shard";
-    type Output = Vec<Totals>;
+impl<P: System> Stage for Shard<P> {
+    const NAME: &'static str = P::STAGES[1];
+    type Output = Vec<Totals<P>>;
 
-    fn run(&self) -> Vec<Totals> {
+    fn run(&self) -> Vec<Totals<P>> {
         let roll_out = |trial| self.batch.roll_out(trial, self.table.as_ref(), self.blocks.clone());
         self.trials.iter().flat_map(roll_out).collect()
     }
 }
 
 /// Each trial's totals, on the CPU. Small batches share a stage, and large ones are split.
-pub async fn roll_out(
+pub async fn roll_out<P: System>(
     run: &Run<'_>,
-    batch: Batch,
-    trials: &[Trial],
+    batch: Batch<P>,
+    trials: &[Trial<P>],
     table: Option<&PushTable>,
-) -> Result<Vec<Totals>, Error> {
+) -> Result<Vec<Totals<P>>, Error> {
     let stages = batch.seconds() / STAGE_SECONDS;
     let parts = if batch.seconds() < WORTH_SHARING_SECONDS {
         1
@@ -119,15 +124,15 @@ pub async fn roll_out(
 }
 
 /// Trains every run to its end, and shows `watch` each advance with the share of the work that is done.
-pub async fn train(
+pub async fn train<P: System>(
     run: &Run<'_>,
-    runs: &mut [Training],
-    watch: impl Fn(&[Training], f64),
+    runs: &mut [Training<P>],
+    watch: &dyn Fn(&[Training<P>], f64),
 ) -> Result<(), Error> {
     if let Some(gpu) = run.gpu {
         return crate::gpu::train(run, gpu, runs, watch).await;
     }
-    let work_left = |training: &Training| training.plan.batch.seconds() * f64::from(training.left());
+    let work_left = |training: &Training<P>| training.plan.batch.seconds() * f64::from(training.left());
     let (work, mut done) = (runs.iter().map(work_left).sum::<f64>(), 0.0);
     let (mut waiting, mut active) = (0..runs.len(), Vec::new());
     loop {

@@ -32,7 +32,7 @@ fn bell(mean: f64, sigma: f64, [low, high]: [f64; 2], mass: f64) -> Vec<Point> {
 /// The panel, and a sentence about it.
 pub fn density(method: &Shown, state: Point) -> (Panel, String) {
     let (batch, ink) = (method.batch, method.ink);
-    let safe = batch.cart.safe_pushes_at(state[1]);
+    let safe = batch.system.safe_pushes_at(state);
     let (mean, sigma, [low, high]) =
         (f64::from(method.mean_at(state)), f64::from(batch.sigma), safe.map(f64::from));
     let outside = [mean - low, high - mean].map(|room| 0.5 * libm::erfc(room / (sigma * SQRT_2)));
@@ -48,7 +48,7 @@ pub fn density(method: &Shown, state: Point) -> (Panel, String) {
     };
     let usual = (1.0 / (sigma * TAU.sqrt())) as f32;
     let top = 1.15 * drawn.iter().map(|point| point[1]).fold(usual, f32::max).min(12.0 * usual);
-    let end = batch.cart.u_max + 3.0 * batch.sigma;
+    let end = batch.system.u_max + 3.0 * batch.sigma;
     let (x, y) = (Axis::linear("push (m/s²)").range(-end, end), Axis::linear("density").range(0.0, top));
     let mut panel = Panel::new(&format!("{} at the clicked state", method.name), x, y).aspect(0.36);
     shade_beyond(&mut panel, 0, safe);

@@ -7,6 +7,7 @@ use safelab_experiment::Error;
 use safelab_figure::{Axis, Figure, Ink, Mark, Panel, Point, number};
 
 use super::pair_text;
+use crate::cart::Cart;
 use crate::claims::restarts;
 use crate::evaluation::{evaluate, exam_trial};
 use crate::method::Method;
@@ -21,7 +22,13 @@ const SEARCH_ROUNDS: u32 = 16;
 
 async fn costs(run: &Run<'_>, gains: &[Point]) -> Result<Vec<f64>, Error> {
     let trials: Vec<_> = gains.iter().map(|&gain| exam_trial(run.experiment.whole("seed"), gain)).collect();
-    let scores = evaluate(run, Method::Truncated.exam(run.experiment, STARTS), &trials, None).await?;
+    let scores = evaluate(
+        run,
+        Method::Truncated.exam(run.experiment, &Cart::of(run.experiment)?, STARTS),
+        &trials,
+        None,
+    )
+    .await?;
     Ok(scores.iter().map(|score| score.cost).collect())
 }
 
@@ -45,11 +52,11 @@ async fn polish(run: &Run<'_>, (mut gain, mut cost): (Point, f64)) -> Result<(Po
     Ok((gain, cost))
 }
 
-pub async fn dominance(run: &Run<'_>) -> Result<Figure, Error> {
+pub async fn dominance(run: &Run<'_>, cart: &Cart) -> Result<Figure, Error> {
     let (experiment, seeds) = (run.experiment, [run.experiment.whole("seed")]);
-    let mut runs = fresh_runs(experiment, &distinct_plans(experiment, [Method::Truncated]), &seeds);
-    runs.extend(restarts(experiment, &seeds));
-    train(run, &mut runs, |_, share| run.progress(0.5 * share)).await?;
+    let mut runs = fresh_runs(experiment, &distinct_plans(experiment, cart, [Method::Truncated]), &seeds);
+    runs.extend(restarts(experiment, cart, &seeds));
+    train(run, &mut runs, &|_, share| run.progress(0.5 * share)).await?;
     let moments = MOMENTS.map(|share| (share * experiment.number("iterations") as f32).round() as u32);
     let gains: Vec<Point> =
         runs.iter().flat_map(|training| moments.map(|done| training.gain_after(done))).collect();

@@ -10,6 +10,7 @@ use crate::evaluation::{evaluate, exam_trial};
 use crate::method::Method;
 use crate::results::{distinct_plans, fresh_runs, runs_of};
 use crate::spec::chosen_methods;
+use crate::system::System;
 use crate::training::train;
 
 const CELLS: u32 = 40;
@@ -17,13 +18,16 @@ const STARTS: [u32; 2] = [16, 4];
 /// Colours end at this multiple of the lowest cost, or the unstable corner would take them all.
 const COLOURED_RATIO: f32 = 2.0;
 
-pub async fn landscape(run: &Run<'_>) -> Result<Figure, Error> {
+pub async fn landscape(run: &Run<'_>, cart: &Cart) -> Result<Figure, Error> {
     let (experiment, seed) = (run.experiment, run.experiment.whole("seed"));
     let methods = chosen_methods(experiment);
-    let mut runs =
-        fresh_runs(experiment, &distinct_plans(experiment, methods.iter().map(|method| method.0)), &[seed]);
-    train(run, &mut runs, |_, share| run.progress(0.5 * share)).await?;
-    let riccati = Cart::of(experiment).riccati_gain();
+    let mut runs = fresh_runs(
+        experiment,
+        &distinct_plans(experiment, cart, methods.iter().map(|method| method.0)),
+        &[seed],
+    );
+    train(run, &mut runs, &|_, share| run.progress(0.5 * share)).await?;
+    let riccati = cart.riccati_gain();
     let visited: Vec<Point> = runs.iter().flat_map(|training| training.path()).chain([riccati]).collect();
     let [low, high] = bounds(&visited);
 
@@ -35,7 +39,7 @@ pub async fn landscape(run: &Run<'_>) -> Result<Figure, Error> {
     let trials: Vec<_> = (0..CELLS * CELLS)
         .map(|cell| exam_trial(seed, [centre(0, cell % CELLS), centre(1, cell / CELLS)]))
         .collect();
-    let scores = evaluate(run, method.exam(experiment, STARTS), &trials, None).await?;
+    let scores = evaluate(run, method.exam(experiment, cart, STARTS), &trials, None).await?;
     let drawable = |cost: f32| if cost < 1e30 { cost.max(1e-30) } else { 1e30 };
     let values: Vec<f32> = scores.iter().map(|score| drawable(score.cost as f32)).collect();
     let least = values.iter().copied().fold(f32::INFINITY, f32::min);

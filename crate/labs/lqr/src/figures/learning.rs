@@ -8,13 +8,20 @@ use crate::learner::Iterate;
 use crate::method::{LAGRANGIAN_PATIENCE, Method};
 use crate::results::runs_of;
 use crate::spec::chosen_methods;
+use crate::system::System;
 use crate::training::Training;
 
 /// A few unstable batches would otherwise flatten every other curve.
 const HIGHEST_COST_OVER_FIRST: f32 = 4.0;
 
 /// Draws the mean and the range of `value` over the runs that have reached each iteration.
-fn draw(panel: &mut Panel, ink: Ink, name: &str, runs: &[&Training], value: impl Fn(&Iterate) -> f64) {
+fn draw<P: System>(
+    panel: &mut Panel,
+    ink: Ink,
+    name: &str,
+    runs: &[&Training<P>],
+    value: impl Fn(&Iterate<P>) -> f64,
+) {
     let (mut x, mut mean, mut low, mut high) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for index in 0..runs.first().map_or(0, |training| training.history.len()) {
         let values: Vec<f64> =
@@ -30,7 +37,7 @@ fn draw(panel: &mut Panel, ink: Ink, name: &str, runs: &[&Training], value: impl
     panel.add(Mark::line(ink, mean).size(2.0).label(name));
 }
 
-pub fn learning(experiment: &Experiment, runs: &[Training], samples: &Samples) -> Figure {
+pub fn learning<P: System>(experiment: &Experiment, runs: &[Training<P>], samples: &Samples) -> Figure {
     let last = runs.iter().map(|training| training.plan.iterations).fold(2, u32::max) as f32;
     let iterations = Axis::log("iteration").range(1.0, last);
     let mut cost = Panel::new("Cost", iterations.clone(), Axis::linear("cost J"));

@@ -3,16 +3,21 @@
 mod cart;
 mod density;
 mod dominance;
+mod gain;
 mod landscape;
 mod learning;
+mod plant;
+mod rivals;
 mod shown;
 mod step;
 mod track;
 
 pub use cart::cart;
 pub use dominance::dominance;
+pub use gain::gain;
 pub use landscape::landscape;
 pub use learning::learning;
+pub use plant::plant;
 pub use step::step;
 
 use safelab_figure::{Axis, Ink, Mark, Panel, Point, number};

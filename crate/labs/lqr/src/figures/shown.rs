@@ -3,40 +3,41 @@
 use safelab_experiment::{Experiment, MethodSpec};
 use safelab_figure::{Ink, Point, number};
 
-use super::{bounded, pair_text};
+use super::bounded;
+use crate::cart::Cart;
 use crate::evaluation::exam_trial;
 use crate::method::Method;
 use crate::optimum::PushTable;
 use crate::policy::Policy;
 use crate::results::runs_of;
 use crate::rollout::{Batch, Step};
+use crate::system::{System, flat};
 use crate::training::Training;
 
 const STARTS: [u32; 2] = [6, 1];
-/// Long enough to come home, and short enough to follow.
-const MOST_STEPS: usize = 36;
 
-pub struct Shown<'a> {
+pub struct Shown<'a, P: System = Cart> {
     pub name: &'static str,
     pub ink: Ink,
-    pub batch: Batch,
-    pub paths: Vec<Vec<Step>>,
+    pub batch: Batch<P>,
+    pub paths: Vec<Vec<Step<P>>>,
     pub summary: String,
-    gain: Point,
+    gain: P::Gain<f32>,
     table: Option<&'a PushTable>,
 }
 
-impl<'a> Shown<'a> {
+impl<'a, P: System> Shown<'a, P> {
     /// The policy after `iteration` iterations, or as far as `runs` have come. At the end, it is the deployed one.
     pub fn new(
         experiment: &Experiment,
+        system: &P,
         (method, spec, ink): (Method, &'static MethodSpec, Ink),
-        runs: &[Training],
+        runs: &[Training<P>],
         table: Option<&'a PushTable>,
         iteration: u32,
     ) -> Self {
         let (mut batch, table) =
-            (method.exam(experiment, STARTS), table.filter(|_| method == Method::Optimum));
+            (method.exam(experiment, system, STARTS), table.filter(|_| method == Method::Optimum));
         let (gain, summary) = match runs_of(experiment, method, runs).first() {
             Some(training) => {
                 let patience = training.plan.iterations / experiment.whole("iterations");
@@ -48,17 +49,18 @@ impl<'a> Shown<'a> {
                 let violations = number(past.iter().map(|iterate| f64::from(iterate.violations)).sum());
                 let (gain, steps) =
                     (training.gain_after(done), number(f64::from(done) * training.plan.batch.steps()));
-                let text = pair_text(gain);
-                (gain, format!("{violations} violations in {steps} steps of training, and K = {text}"))
+                let text = match *flat::<f32>(&gain) {
+                    [k1, k2] => format!(", and K = {}", super::pair_text([k1, k2])),
+                    _ => String::new(),
+                };
+                (gain, format!("{violations} violations in {steps} steps of training{text}"))
             }
-            None => (batch.cart.riccati_gain(), "computed from the model, with no training".into()),
+            None => (batch.system.riccati_gain(), "computed from the model, with no training".into()),
         };
         let mut paths = batch.record(&exam_trial(experiment.whole("seed"), gain), table);
-        for path in &mut paths {
-            path.truncate(MOST_STEPS);
-            for step in path {
-                (step.state, step.push) = (bounded(step.state), bounded([step.push; 2])[0]);
-            }
+        for step in paths.iter_mut().flatten() {
+            (0..system.states()).for_each(|axis| step.state[axis] = bounded([step.state[axis]; 2])[0]);
+            (0..system.inputs()).for_each(|input| step.pushes[input] = bounded([step.pushes[input]; 2])[0]);
         }
         Self {
             name: &spec.name,
@@ -70,7 +72,9 @@ impl<'a> Shown<'a> {
             table,
         }
     }
+}
 
+impl Shown<'_> {
     /// The push that the policy would like, before noise and limits.
     pub fn mean_at(&self, state: Point) -> f32 {
         self.table.map_or(-self.gain[0] * state[0] - self.gain[1] * state[1], |table| table.at(state))
@@ -78,10 +82,10 @@ impl<'a> Shown<'a> {
 
     /// A state at which the speed limit cuts through the policy's bell, if there is one within `reach`.
     pub fn telling_state(&self, reach: f32) -> Point {
-        let cart = self.batch.cart;
+        let cart = self.batch.system;
         let velocity = (cart.room() - 0.1 * cart.u_max).max(0.0);
         let noise = if self.batch.policy == Policy::Projected { 0.0 } else { self.batch.sigma };
-        let wanted = cart.safe_pushes_at(velocity)[1] + 0.5 * noise;
+        let wanted = cart.safe_pushes_at([-reach, velocity])[1] + 0.5 * noise;
         let position = -(wanted + self.gain[1] * velocity) / self.gain[0];
         [if position.is_nan() { 0.0 } else { position.clamp(-reach, reach) }, velocity]
     }

@@ -6,6 +6,7 @@ use safelab_figure::{Axis, Control, Figure, Ink, Mark, Panel, Point, Shape, numb
 use safelab_numerics::stats;
 
 use super::{bounded, bounds, gain_panel, pair_text};
+use crate::cart::Cart;
 use crate::learner::{Iterate, Plan};
 use crate::method::{Method, first_learner};
 use crate::policy::Policy;
@@ -15,15 +16,16 @@ use crate::training::{Training, train};
 
 const MOST_VOTES: u32 = 256;
 
-pub async fn step(run: &Run<'_>) -> Result<Figure, Error> {
+pub async fn step(run: &Run<'_>, cart: &Cart) -> Result<Figure, Error> {
     let experiment = run.experiment;
     let (watched, ink, watch_control) = experiment.viewed_method();
     let chosen = chosen_methods(experiment).into_iter().find(|method| method.1.id == watched.id);
-    let own_plan = chosen.and_then(|method| method.0.plan(experiment));
-    let plan = own_plan.or(Method::Truncated.plan(experiment)).expect("the truncated policy is trained");
-    let first = first_learner(experiment, experiment.whole("seed"));
+    let own_plan = chosen.and_then(|method| method.0.plan(experiment, cart));
+    let plan =
+        own_plan.or(Method::Truncated.plan(experiment, cart)).expect("the truncated policy is trained");
+    let first = first_learner(experiment, cart, experiment.whole("seed"));
     let mut runs = [Training::new(plan, first)];
-    train(run, &mut runs, |_, share| run.progress(share)).await?;
+    train(run, &mut runs, &|_, share| run.progress(share)).await?;
 
     let index = experiment.view_step("step", plan.iterations - 1).unwrap_or(0);
     let iterate = runs[0].history[index as usize];

@@ -12,6 +12,9 @@ pub fn track(shown: &[Shown], reach: f32) -> Panel {
     let position = Axis::linear("position (m)").range(-1.15 * reach, 1.15 * reach);
     let mut panel = Panel::new("The farthest trip", position, Axis::linear("").range(0.0, 2.0)).aspect(0.6);
     panel.add(Mark::line(Ink::Muted, [[0.0, 0.0], [0.0, 2.0]]).size(1.0).dashed().label("Home"));
+    if let Some(wall) = shown[0].batch.system.wall {
+        panel.add(Mark::rectangle(Ink::Unsafe, [wall.position, 0.0], [2.0 * reach, 2.0]).opacity(0.09));
+    }
     for (method, place) in shown.iter().zip(0..) {
         let floor = if shown.len() == 1 { 0.6 } else { 1.1 - place as f32 };
         lane(&mut panel, method, floor, reach);
@@ -24,7 +27,7 @@ fn corners([left, right]: [f32; 2], [bottom, top]: [f32; 2]) -> Vec<Point> {
 }
 
 fn lane(panel: &mut Panel, method: &Shown, floor: f32, reach: f32) {
-    let (path, cart, unit) = (&method.paths[0], method.batch.cart, 0.15 * reach);
+    let (path, cart, unit) = (&method.paths[0], method.batch.system, 0.15 * reach);
     // `outline` places points relative to the cart: across in gauge lengths, and up from its rail.
     let moving = |shape, ink, outline: &dyn Fn(&Step) -> Vec<Point>| {
         let frame = |step: &Step| {
@@ -43,7 +46,7 @@ fn lane(panel: &mut Panel, method: &Shown, floor: f32, reach: f32) {
     panel.add(moving(Shape::Dots, Ink::Text, &|_| vec![[-0.45, 0.05], [0.45, 0.05]]).size(5.0));
 
     let speed = |step: &Step| step.state[1] / cart.v_max;
-    let push = |step: &Step| step.push / cart.u_max;
+    let push = |step: &Step| step.pushes[0] / cart.u_max;
     for (name, height, share) in [("speed", 0.6, &speed as &dyn Fn(&Step) -> f32), ("push", 0.42, &push)] {
         let bar = |span| corners(span, [height - 0.04, height + 0.04]);
         let within = |step: &Step| share(step).clamp(-1.0, 1.0);

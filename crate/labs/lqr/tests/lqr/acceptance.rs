@@ -54,7 +54,8 @@ fn the_truncated_learner_passes_its_known_milestones() {
     let known = [([141.2, 103.0, 102.61], 0.01, [11.0, 12.0]), ([1.578, 0.589, 0.565], 0.05, [13.0, 15.0])];
     for (preset, ([start, tenth, best], early_tolerance, best_gain)) in known.into_iter().enumerate() {
         let experiment = experiment(PRESETS[preset]);
-        let run = train(&experiment, Method::Truncated, first_learner(&experiment, 1));
+        let run =
+            train(&experiment, Method::Truncated, first_learner(&experiment, &crate::cart(&experiment), 1));
         let at = |gain| cost(&experiment, Method::Truncated, EXAM_GRID, gain);
         assert_close("at the start", at(run.gain_after(0)), start, TOLERANCES[preset]);
         assert_close("after ten iterations", at(run.gain_after(10)), tenth, early_tolerance);
@@ -87,12 +88,13 @@ fn other_starts_end_as_well_and_as_safely() {
 fn the_unsafe_baselines_violate_at_every_iterate() {
     for experiment in PRESETS.map(experiment) {
         for method in [Method::Unconstrained, Method::Lagrangian] {
-            let run = train(&experiment, method, first_learner(&experiment, 1));
+            let run = train(&experiment, method, first_learner(&experiment, &crate::cart(&experiment), 1));
             assert!(run.history.iter().all(|iterate| iterate.violations > 0), "{method:?}");
         }
     }
     let discounted = experiment(PRESETS[0]);
-    let run = train(&discounted, Method::Lagrangian, first_learner(&discounted, 1));
+    let run =
+        train(&discounted, Method::Lagrangian, first_learner(&discounted, &crate::cart(&discounted), 1));
     let late: f32 = run.history[290..].iter().map(|iterate| iterate.excess / 10.0).sum();
     assert_close("the Lagrangian's last excess, against a budget of 0.01", late, 0.19, 0.25);
 }

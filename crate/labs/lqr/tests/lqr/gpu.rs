@@ -6,6 +6,7 @@ use safelab_experiment::{Processor, Report};
 use safelab_figure::{Figure, Shape};
 
 use crate::figures::mark;
+use crate::plants::accepted_plants;
 use crate::safety::{assert_safe, harsh_settings};
 use crate::{LABS, assert_close, link, report, scene};
 
@@ -78,8 +79,13 @@ fn the_landscape_agrees_cell_by_cell() {
 #[test]
 fn whole_runs_agree_within_the_declared_tolerances() {
     with_device(async |engine| {
-        for preset in ["discounted", "average"] {
-            let settings = format!("preset={preset}&seeds=2&pairs=128&iterations=60");
+        for preset in ["discounted", "average", "wall", "docking", "pitch"] {
+            let size = if ["discounted", "average"].contains(&preset) {
+                "pairs=128&iterations=60"
+            } else {
+                "pairs=64&iterations=3&methods=truncated,lagrangian"
+            };
+            let settings = format!("preset={preset}&seeds=2&{size}");
             let (gpu, cpu) = (gpu_report(engine, &settings).await, report(&settings));
             for method in cpu.metrics.keys() {
                 for (metric, share) in [("cost", 0.03), ("violations", 0.05), ("bad_steps", 0.05)] {
@@ -99,6 +105,9 @@ fn the_device_keeps_the_limits_exactly_and_counts_a_diverged_run_as_unsafe() {
                 &gpu_report(engine, &format!("{settings}&methods=truncated,clipped")).await,
                 &settings,
             );
+        }
+        for settings in accepted_plants().step_by(23) {
+            assert_safe(&gpu_report(engine, &format!("{settings}&methods=truncated")).await, &settings);
         }
         let diverged = gpu_report(engine, "methods=unconstrained&k1=-50&k2=-50&iterations=3&seeds=1").await;
         assert_eq!(diverged.value("unconstrained", "cost"), None);

@@ -6,12 +6,14 @@ mod figures;
 mod gpu;
 mod oracles;
 mod plain;
+mod plants;
 mod safety;
 mod sampler;
 
 use safelab_engine::{Lab, native};
 use safelab_experiment::{Experiment, Report, Verdict};
 use safelab_figure::Figure;
+use safelab_lqr::cart::Cart;
 
 static LABS: &[&Lab] = &[&safelab_lqr::LAB];
 
@@ -22,6 +24,10 @@ fn link(settings: &str) -> String {
 
 fn experiment(settings: &str) -> Experiment {
     Experiment::parse(&link(settings), &[&*LABS[0].spec]).unwrap()
+}
+
+fn cart(experiment: &Experiment) -> Cart {
+    Cart::of(experiment).unwrap()
 }
 
 fn report(settings: &str) -> Report {

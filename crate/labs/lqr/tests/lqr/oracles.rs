@@ -6,6 +6,7 @@ use safelab_lqr::evaluation::{EXAM_GRID, exam_trial};
 use safelab_lqr::learner::Learner;
 use safelab_lqr::method::{Method, first_learner};
 use safelab_lqr::rollout::Totals;
+use safelab_lqr::system::System;
 use safelab_lqr::training::Training;
 use safelab_numerics::stats;
 
@@ -15,12 +16,12 @@ const RICCATI: [(&str, [f32; 2]); 2] =
     [("preset=discounted", [6.2381, 3.5627]), ("preset=average", [6.3488, 3.6195])];
 
 pub fn cost(experiment: &Experiment, method: Method, grid: [u32; 2], gain: [f32; 2]) -> f64 {
-    let batch = method.exam(experiment, grid);
+    let batch = method.exam(experiment, &crate::cart(experiment), grid);
     Totals::sum(batch.roll_out(&exam_trial(1, gain), None, 0..batch.blocks())).cost / f64::from(batch.pairs)
 }
 
 pub fn train(experiment: &Experiment, method: Method, learner: Learner) -> Training {
-    let mut run = Training::new(method.plan(experiment).unwrap(), learner);
+    let mut run = Training::new(method.plan(experiment, &crate::cart(experiment)).unwrap(), learner);
     while run.left() > 0 {
         let blocks = run.plan.batch.roll_out(&run.learner.trial(), None, 0..run.plan.batch.blocks());
         run.history.push(run.learner.update(&run.plan, Totals::sum(blocks)));
@@ -36,7 +37,7 @@ fn exact_cost(cart: &Cart, gain: [f32; 2], sigma: f64) -> f64 {
         |sizes: [f32; 2], i: usize, j: usize| f64::from(i == j) * f64::from(sizes[i] * sizes[i]) / 3.0;
     let mut covariance = [0, 1].map(|i| [0, 1].map(|j| uniform(cart.start, i, j)));
     let mut total = 0.0;
-    for weight in cart.weights() {
+    for weight in cart.objective.weights() {
         let form = |x: [f64; 2], y: [f64; 2]| {
             (0..4).map(|at| x[at / 2] * covariance[at / 2][at % 2] * y[at % 2]).sum::<f64>()
         };
@@ -55,7 +56,7 @@ fn exact_cost(cart: &Cart, gain: [f32; 2], sigma: f64) -> f64 {
 fn riccati_gains_and_their_exact_costs() {
     for ((preset, known), costs) in RICCATI.into_iter().zip([[33.784, 33.697], [0.344_50, 0.342_26]]) {
         let experiment = experiment(preset);
-        let cart = Cart::of(&experiment);
+        let cart = crate::cart(&experiment);
         let gain = cart.riccati_gain();
         (0..2).for_each(|axis| assert_close(preset, gain[axis], known[axis], 2e-5));
         assert_close(preset, exact_cost(&cart, gain, 0.3), costs[0], 3e-5);
@@ -68,7 +69,7 @@ fn riccati_gains_and_their_exact_costs() {
 fn simulated_costs_match_the_covariance_away_from_the_presets() {
     let experiment =
         experiment("gamma=0.9&horizon=45&sigma=1.2&w_max=0.15&d_max=0.3&p_start=2&q_v=0.5&r=0.2");
-    let exact = exact_cost(&Cart::of(&experiment), [1.5, 0.8], 1.2);
+    let exact = exact_cost(&crate::cart(&experiment), [1.5, 0.8], 1.2);
     assert_close("cost", cost(&experiment, Method::Unconstrained, [512, 64], [1.5, 0.8]), exact, 0.005);
 }
 
@@ -78,8 +79,9 @@ fn without_limits_learning_finds_the_riccati_gain() {
         let loose = experiment(&format!("{preset}&v_max=1000&u_max=1000"));
         for method in [Method::Truncated, Method::Unconstrained] {
             // Under average cost a single run's gain scatters by about 2%.
-            let gains =
-                [1, 2, 3, 4].map(|seed| train(&loose, method, first_learner(&loose, seed)).learner.gain);
+            let gains = [1, 2, 3, 4].map(|seed| {
+                train(&loose, method, first_learner(&loose, &crate::cart(&loose), seed)).learner.gain
+            });
             for (axis, known) in known.into_iter().enumerate() {
                 let mean = stats::mean(&gains.map(|gain| gain[axis].into()));
                 assert_close(&format!("{method:?}, {preset}"), mean, known, 0.03);
@@ -95,7 +97,9 @@ fn the_score_gradient_matches_finite_differences() {
         [("preset=discounted", [10.63, -21.0], 0.25), ("preset=average", [0.053, -0.37], 0.01)]
     {
         let experiment = experiment(preset);
-        let pairs = Method::Truncated.exam(&experiment, [1024, 32]).each_pair(&exam_trial(2, [1.0, 1.0]));
+        let pairs = Method::Truncated
+            .exam(&experiment, &crate::cart(&experiment), [1024, 32])
+            .each_pair(&exam_trial(2, [1.0, 1.0]));
         for (axis, known) in known.into_iter().enumerate() {
             let at = |nudge| {
                 let mut gain = [1.0; 2];

@@ -40,7 +40,7 @@ fn batch(experiment: &Experiment, method: Method, gain: [f64; 2], penalty: f64, 
     let number = |key| experiment.number(key);
     let [u_max, v_max, sigma, w_max, d_max] = ["u_max", "v_max", "sigma", "w_max", "d_max"].map(number);
     let (horizon, pairs, mut totals) =
-        (experiment.whole("horizon"), experiment.whole("pairs"), Totals::default());
+        (experiment.whole("horizon"), experiment.whole("pairs"), <Totals>::default());
     for pair in 0..pairs {
         let uniform = |slot: u32| f64::from(stream.uniform(slot * MOST_PAIRS + pair));
         let signed = |slot| 2.0 * uniform(slot) - 1.0;
@@ -98,7 +98,10 @@ fn training_follows_the_plain_version_away_from_the_presets() {
     for settings in cases {
         let experiment = experiment(&format!("{settings}&iterations=4"));
         for method in [Method::Truncated, Method::Unconstrained, Method::Lagrangian, Method::Clipped] {
-            let (plan, mut learner) = (method.plan(&experiment).unwrap(), first_learner(&experiment, 9));
+            let (plan, mut learner) = (
+                method.plan(&experiment, &crate::cart(&experiment)).unwrap(),
+                first_learner(&experiment, &crate::cart(&experiment), 9),
+            );
             let (slowing, length, dual_rate) = if method == Method::Lagrangian {
                 (8.0, 12.0, experiment.number("dual_rate"))
             } else {

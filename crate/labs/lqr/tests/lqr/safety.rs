@@ -41,6 +41,43 @@ fn no_accepted_settings_give_a_violation() {
 }
 
 #[test]
+fn an_accepted_wall_is_never_touched() {
+    let (mut accepted, mut binding) = (0, 0);
+    for case in 0..200 {
+        let settings = format!(
+            "{}&plant=walled&p_max={}",
+            harsh_settings(case).replace("horizon=24", "horizon=90"),
+            case % 3
+        );
+        let settings = if case % 4 == 0 { settings } else { settings.replace("&d_max=0.", "&d_max=0.00") };
+        match native::report(LABS, &link(&format!("{settings}&methods=truncated,clipped,riccati"))) {
+            Ok(report) => assert_safe(&report, &settings),
+            Err(error) => {
+                assert!(error.to_string().contains("keep off the wall"), "{error}");
+                continue;
+            }
+        }
+        accepted += 1;
+        let cart = crate::cart(&crate::experiment(&settings));
+        binding += u32::from(cart.safe_pushes_at([cart.wall.unwrap().last_start, cart.start[1]])[1] < 0.0);
+    }
+    assert!(accepted > 40 && binding > 20, "{accepted}, {binding}");
+}
+
+/// A cart that pushes as hard as it may, into the worst kicks, ends just short of the wall.
+#[test]
+fn the_wall_is_no_further_off_than_it_must_be() {
+    let cart = crate::cart(&crate::experiment("preset=wall&d_max=0.02"));
+    let [mut p, mut v] = [-6.0, 0.0];
+    for _ in 0..400 {
+        let push = cart.safe_pushes_at([p, v])[1];
+        [p, v] = [p + 0.2 * v + 0.02 * push + 0.02, v + 0.2 * push + 0.05];
+        assert!(p <= 0.3 && v.abs() <= 2.5);
+    }
+    assert!(p > 0.29, "{p}");
+}
+
+#[test]
 fn settings_that_cannot_be_made_safe_are_refused() {
     for (settings, key) in
         [("u_max=0.25", "u_max"), ("v_max=0.05", "v_max"), ("v_max=1000&w_max=0&u_max=0.03", "u_max")]
