@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use safelab_engine::Engine;
 use safelab_engine::native::with_engine;
 use safelab_experiment::protocol::Request;
-use safelab_experiment::{DataFile, Error, MAX_DATA_BYTES, Report, Saved};
+use safelab_experiment::{Error, Experiment, Report, Saved};
 use safelab_figure::{Theme, svg};
 
-use crate::files::{open, read, write};
+use crate::files::{open, read_data, write};
 use crate::progress::Bar;
 use crate::{Threads, table};
 
@@ -47,10 +47,8 @@ pub fn run(options: &Options) -> Result<String, Error> {
     if safelab_sweep::Sweep::within(&link).is_some() {
         return Err(Error::Input("this is a sweep: give it to safelab sweep".into()));
     }
-    for path in &options.data {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-        data.push(DataFile { name, bytes: read(path, MAX_DATA_BYTES)? });
-    }
+    let experiment = Experiment::parse(&link, &safelab_labs::catalogue())?;
+    data.extend(read_data(&options.data, safelab_checkpoint::chosen_layer(&experiment))?);
     let request = Request { link, data, confirmed: true, eager_gpu: options.eager_gpu, ..Request::default() };
     with_engine(safelab_labs::LABS, options.threads.count(), async |engine| {
         let report = engine.report(&request, &Bar::new()).await?;
@@ -63,8 +61,8 @@ pub fn run(options: &Options) -> Result<String, Error> {
         // Going through a value widens each f32, so the numbers are those that JavaScript callers get.
         Ok(match options.json {
             true => serde_json::json!(report).to_string(),
-            false if options.csv => report.csv(&engine.parse(&request.link)?).trim_end().into(),
-            false => table::report(&engine.parse(&request.link)?, &report),
+            false if options.csv => report.csv(&experiment).trim_end().into(),
+            false => table::report(&experiment, &report),
         })
     })
 }

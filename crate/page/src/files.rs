@@ -1,10 +1,13 @@
 //! Files that the visitor picks or drops: saved experiments, exported figures, and data for a lab.
 
+use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
 use leptos::ev;
 use leptos::prelude::*;
+use safelab_checkpoint::{Excerpt, Header, LENGTH_BYTES, chosen_layer, header_range, is_checkpoint};
 use safelab_experiment::{DataFile, Error, Experiment, MAX_DATA_BYTES, Saved};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList, HtmlInputElement};
@@ -18,9 +21,41 @@ pub async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
     if file.size() > limit as f64 {
         return Err(Error::Input(format!("{name} exceeds the limit of {} MiB", limit >> 20)));
     }
-    let buffer =
-        JsFuture::from(file.array_buffer()).await.map_err(|_| Error::Input(format!("cannot read {name}")))?;
-    Ok(DataFile { name, bytes: Uint8Array::new(&buffer).to_vec() })
+    Ok(DataFile { name, bytes: read_range(file, 0..file.size() as u64).await? })
+}
+
+async fn read_range(file: &File, Range { start, end }: Range<u64>) -> Result<Vec<u8>, Error> {
+    let failed = |_| Error::Input(format!("cannot read {}", file.name()));
+    let part = file.slice_with_f64_and_f64(start as f64, end as f64).map_err(failed)?;
+    Ok(Uint8Array::new(&JsFuture::from(part.array_buffer()).await.map_err(failed)?).to_vec())
+}
+
+thread_local! {
+    /// The files last given to a lab, kept so that another layer of a checkpoint can be read.
+    static CHOSEN: RefCell<Vec<File>> = RefCell::default();
+}
+
+/// Of a checkpoint, only `layer` is read.
+async fn read_data(files: &[File], layer: &str) -> Result<Vec<DataFile>, Error> {
+    let (mut data, mut headers, mut checkpoints) = (Vec::new(), Vec::new(), Vec::new());
+    for file in files {
+        if is_checkpoint(&file.name()) {
+            let range = header_range(&file.name(), &read_range(file, 0..LENGTH_BYTES as u64).await?)?;
+            headers.push(Header::parse(&file.name(), &read_range(file, range).await?)?);
+            checkpoints.push(file);
+        } else {
+            data.push(read(file, MAX_DATA_BYTES).await?);
+        }
+    }
+    for (file, excerpt) in checkpoints.into_iter().zip(Excerpt::of_each(&headers, layer)?) {
+        let bytes = read_range(file, excerpt.range.clone()).await?;
+        data.push(excerpt.into_file(&bytes));
+    }
+    Ok(data)
+}
+
+fn here() -> Option<Experiment> {
+    Experiment::parse(&location().hash().unwrap_or_default(), catalogue()).ok()
 }
 
 async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
@@ -32,6 +67,7 @@ async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
     }
     crate::declare_lab_of(&saved.link).await?;
     let experiment = Experiment::parse(&saved.link, catalogue())?;
+    CHOSEN.take();
     files.set((&experiment.spec.id, Arc::new(saved.data)));
     _ = location().set_hash(&format!("/{}", experiment.link()));
     Ok(())
@@ -48,10 +84,8 @@ fn open(list: Option<FileList>, lab: Option<&'static str>, files: Files, Notice(
         let Some(lab) = lab.filter(|_| !carries_link) else {
             return open_saved(&first, files).await;
         };
-        let mut data = Vec::new();
-        for file in &chosen {
-            data.push(read(file, MAX_DATA_BYTES).await?);
-        }
+        let data = read_data(&chosen, here().as_ref().map_or("", chosen_layer)).await?;
+        CHOSEN.set(chosen);
         files.0.set((lab, Arc::new(data)));
         Ok(())
     };
@@ -65,9 +99,7 @@ pub fn accept_drops(files: Files, notice: Notice) {
             event.data_transfer().and_then(|transfer| transfer.files()).filter(|list| list.length() > 0);
         if list.is_some() {
             event.prevent_default();
-            let here = Experiment::parse(&location().hash().unwrap_or_default(), catalogue())
-                .ok()
-                .map(|experiment| experiment.spec);
+            let here = here().map(|experiment| experiment.spec);
             open(list, here.filter(|spec| spec.data.is_some()).map(|spec| spec.id.as_str()), files, notice);
         }
     });
@@ -98,6 +130,22 @@ pub fn DataFiles(session: Session, help: &'static str) -> impl IntoView {
             session.set_view(DataFile::VIEW_KEY, names);
         }
     });
+    let (Notice(notice), layer) =
+        (expect_context(), Memo::new(move |_| chosen_layer(&session.experiment.read()).to_owned()));
+    let reread = move |layer: &String, _: Option<&String>, _: Option<()>| {
+        let (chosen, layer) = (CHOSEN.with_borrow(Clone::clone), layer.clone());
+        if !chosen.is_empty() && !session.data.read_untracked().is_empty() {
+            wasm_bindgen_futures::spawn_local(async move {
+                notice.set(
+                    read_data(&chosen, &layer)
+                        .await
+                        .map(|data| files.set((&session.spec.id, Arc::new(data))))
+                        .err(),
+                );
+            });
+        }
+    };
+    Effect::watch(move || layer.get(), reread, false);
     let remove = move |_| {
         files.set(Default::default());
         session

@@ -1,4 +1,4 @@
-//! Rebuilds the three files in `digits/` from `digits/optdigits.csv`, bit for bit:
+//! Rebuilds the three files in `digits/` from the data set, bit for bit:
 //! `cargo run --release -p safelab-flow --example train_digits`
 
 use std::path::Path;
@@ -21,10 +21,7 @@ type Row = Vec<u8>;
 
 fn main() -> io::Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("digits");
-    let parse =
-        |line: &str| line.split(',').map(str::parse).collect::<Result<Row, _>>().map_err(io::Error::other);
-    let all: Vec<Row> =
-        fs::read_to_string(folder.join("optdigits.csv"))?.lines().map(parse).collect::<Result<_, _>>()?;
+    let all: Vec<Row> = safelab_digits::records().iter().map(Row::from).collect();
     let mut seen = [0; 10];
     let (shipped, others): (Vec<Row>, Vec<Row>) = all.iter().cloned().partition(|row| {
         let count = &mut seen[usize::from(row[PIXELS])];

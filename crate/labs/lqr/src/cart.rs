@@ -5,7 +5,7 @@ use safelab_experiment::{Error, Experiment};
 use safelab_numerics::{Floats, Mask, Simd};
 use serde::{Deserialize, Serialize};
 
-use crate::algebra;
+use crate::regulator;
 use crate::rollout::Starts;
 use crate::system::{Numbers, Objective, System};
 use crate::wall::Wall;
@@ -139,7 +139,7 @@ impl System for Cart {
     fn riccati_gain(&self) -> [f32; 2] {
         let [dt, discount, q, r] = [DT, self.discount(), self.speed_cost, self.push_cost].map(f64::from);
         let (a, b) = (array![[1.0, dt], [0.0, 1.0]], array![[dt * dt / 2.0], [dt]]);
-        let gain = algebra::riccati_gain(&a, &b, &array![[1.0, 0.0], [0.0, q]], &array![[r]], discount);
+        let gain = regulator::riccati_gain(&a, &b, &array![[1.0, 0.0], [0.0, q]], &array![[r]], discount);
         let gain = gain.expect("a cart can be stabilised");
         [gain[[0, 0]] as f32, gain[[0, 1]] as f32]
     }

@@ -2,7 +2,6 @@
 
 #![allow(clippy::needless_range_loop, reason = "kernels must inline whole, and iterator adaptors may not")]
 
-mod algebra;
 pub mod cart;
 pub mod claims;
 pub mod evaluation;
@@ -14,6 +13,7 @@ pub mod normal;
 pub mod optimum;
 pub mod plant;
 pub mod policy;
+mod regulator;
 mod results;
 pub mod rollout;
 mod spec;

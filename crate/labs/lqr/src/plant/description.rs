@@ -1,11 +1,12 @@
 //! A plant in its owner's units, from the settings and from any files that replace them.
 
+use safelab_algebra::Dense;
 use safelab_experiment::{DataFile, Error, Experiment};
 use safelab_formats::Table;
 
 use super::notation::{self, Inequality};
 use super::{MOST_INPUTS, MOST_LIMITS, MOST_STATES};
-use crate::algebra::{self, Dense};
+use crate::regulator;
 
 const FILE_KEYS: [&str; 8] = ["A", "B", "Q", "R", "kicks", "inputs", "start", "spread"];
 /// Squares of larger numbers would leave the range of `f32`.
@@ -158,11 +159,11 @@ impl Description {
             ));
         }
         let (q, r) = (sources.weights("Q", states, "states")?, sources.weights("R", inputs, "inputs")?);
-        if !algebra::is_definite(&q, 1e-9) || q.iter().all(|&weight| weight == 0.0) {
+        if !safelab_algebra::is_definite(&q, 1e-9) || q.iter().all(|&weight| weight == 0.0) {
             return Err(Error::Input(
                 "Q must be positive semidefinite and not zero: some state must cost, and none may pay".into(),
             ));
-        } else if !algebra::is_definite(&r, 0.0) {
+        } else if !safelab_algebra::is_definite(&r, 0.0) {
             return Err(Error::Input("R must be positive definite, so that every input has a cost".into()));
         }
         let names = sources.names(states)?;
@@ -173,7 +174,7 @@ impl Description {
                 limits.len()
             )));
         }
-        let [a, b] = if dt > 0.0 { algebra::discretise(&a, &b, dt) } else { [a, b] };
+        let [a, b] = if dt > 0.0 { regulator::discretise(&a, &b, dt) } else { [a, b] };
         Ok(Self {
             kicks: sources.sizes("kicks", states, "states")?,
             input_limits: sources.sizes("inputs", inputs, "inputs")?,

@@ -8,13 +8,14 @@ mod notation;
 mod simplex;
 
 use bytemuck::{Pod, Zeroable};
+use safelab_algebra::Dense;
 use safelab_experiment::{Error, Experiment};
 use safelab_numerics::{Floats, Mask, Simd};
 use serde::{Deserialize, Serialize};
 
 pub use self::description::Description;
 use self::notation::Inequality;
-use crate::algebra::{self, Dense};
+use crate::regulator;
 use crate::rollout::Starts;
 use crate::system::{Numbers, Objective, System};
 
@@ -122,8 +123,8 @@ impl Plant {
         };
         let (q, r) = (scaled(&units, &given.q, &units), scaled(pushes, &given.r, pushes));
         let riccati =
-            algebra::riccati_gain(&own.a, &own.b, &q, &r, objective.discount.map_or(1.0, f64::from));
-        let (riccati, first) = riccati.zip(algebra::stabilising_gain(&own.a, &own.b)).ok_or_else(|| {
+            regulator::riccati_gain(&own.a, &own.b, &q, &r, objective.discount.map_or(1.0, f64::from));
+        let (riccati, first) = riccati.zip(regulator::stabilising_gain(&own.a, &own.b)).ok_or_else(|| {
             Error::Input("the plant cannot be stabilised: A has a mode that does not die out by itself, and that no input in B reaches".into())
         })?;
         let mut limits = [Limit::zeroed(); MOST_LIMITS];

@@ -1,8 +1,7 @@
 //! Matrices and limits as people type them.
 
+use safelab_algebra::Dense;
 use safelab_experiment::Error;
-
-use crate::algebra::Dense;
 
 /// `row · x ≤ bound`.
 #[derive(Clone, Debug, PartialEq)]

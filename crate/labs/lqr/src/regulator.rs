@@ -1,74 +1,9 @@
-//! Small dense matrices in `f64`, with sums in a fixed order.
+//! The classical theory of a linear plant: its discrete form, and its best gain when there are no limits.
 
-use std::ops::Range;
-
-use ndarray::Array2;
-
-pub type Dense = Array2<f64>;
+use safelab_algebra::{Dense, largest, part, plus, product, scaled, solve, transpose};
 
 /// Each doubles the horizon of the Riccati recursion.
 const DOUBLINGS: u32 = 40;
-
-pub fn product(left: &Dense, right: &Dense) -> Dense {
-    let entry = |(row, column)| (0..left.ncols()).map(|k| left[[row, k]] * right[[k, column]]).sum();
-    Dense::from_shape_fn((left.nrows(), right.ncols()), entry)
-}
-
-fn transpose(matrix: &Dense) -> Dense {
-    Dense::from_shape_fn((matrix.ncols(), matrix.nrows()), |(row, column)| matrix[[column, row]])
-}
-
-fn largest(matrix: &Dense) -> f64 {
-    matrix.iter().map(|value| value.abs()).fold(0.0, |most, size| if size <= most { most } else { size })
-}
-
-/// `first + scale · second`.
-fn plus(first: &Dense, scale: f64, second: &Dense) -> Dense {
-    Dense::from_shape_fn(first.dim(), |at| first[at] + scale * second[at])
-}
-
-fn scaled(scale: f64, matrix: &Dense) -> Dense {
-    Dense::from_shape_fn(matrix.dim(), |at| scale * matrix[at])
-}
-
-fn part(matrix: &Dense, rows: usize, columns: Range<usize>) -> Dense {
-    Dense::from_shape_fn((rows, columns.len()), |(row, column)| matrix[[row, columns.start + column]])
-}
-
-/// X with `left · X = right`, by Gauss–Jordan elimination.
-fn solve(left: &Dense, right: &Dense) -> Dense {
-    let size = left.nrows();
-    let joined =
-        |(row, column)| if column < size { left[[row, column]] } else { right[[row, column - size]] };
-    let mut rows = Dense::from_shape_fn((size, size + right.ncols()), joined);
-    for step in 0..size {
-        let by_size = |&a: &usize, &b: &usize| rows[[a, step]].abs().total_cmp(&rows[[b, step]].abs());
-        let best = (step..size).max_by(by_size).unwrap_or(step);
-        let pivot = rows[[best, step]];
-        for column in 0..rows.ncols() {
-            rows.swap([step, column], [best, column]);
-            rows[[step, column]] /= pivot;
-        }
-        for row in (0..size).filter(|&row| row != step) {
-            let factor = rows[[row, step]];
-            (0..rows.ncols()).for_each(|column| rows[[row, column]] -= factor * rows[[step, column]]);
-        }
-    }
-    part(&rows, size, size..rows.ncols())
-}
-
-/// Whether the matrix, plus `shift` times the identity, is positive definite. It must be symmetric.
-pub fn is_definite(matrix: &Dense, shift: f64) -> bool {
-    let size = matrix.nrows();
-    let mut rest = plus(matrix, shift * largest(matrix).max(f64::MIN_POSITIVE), &Dense::eye(size));
-    (0..size).all(|step| {
-        for row in step + 1..size {
-            let factor = rest[[row, step]] / rest[[step, step]];
-            (step..size).for_each(|column| rest[[row, column]] -= factor * rest[[step, column]]);
-        }
-        rest[[step, step]] > 0.0
-    })
-}
 
 /// One step of `ẋ = A x + B u` with the input held: the exponential of both, by scaling and squaring.
 pub fn discretise(a: &Dense, b: &Dense, dt: f64) -> [Dense; 2] {

@@ -1,0 +1,88 @@
+//! The 1,797 test images of "Optical Recognition of Handwritten Digits", by E. Alpaydin and C. Kaynak
+//! (UCI Machine Learning Repository, CC BY 4.0), as scikit-learn distributes them; and synthetic shifts of them.
+
+use safelab_numerics::{Matrix, Stream};
+
+pub const SIDE: usize = 8;
+pub const PIXELS: usize = SIDE * SIDE;
+pub const CLASSES: usize = 10;
+pub const COUNT: usize = 1797;
+/// The ink level of a full pixel.
+pub const FULL_INK: u8 = 16;
+
+/// Markdown for a lab's explanation.
+pub const CREDIT: &str = "The digits are [Optical Recognition of Handwritten Digits](https://archive.ics.uci.edu/ml/datasets/Optical+Recognition+of+Handwritten+Digits), by E. Alpaydin and C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).";
+
+/// For each image, its ink levels row by row from the top, and then its digit.
+static RECORDS: &[u8; COUNT * (PIXELS + 1)] = include_bytes!("../optdigits.bin");
+
+pub fn records() -> &'static [[u8; PIXELS + 1]] {
+    RECORDS.as_chunks().0
+}
+
+/// `0..count` in a random order.
+pub fn shuffled(count: usize, stream: Stream) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..count).collect();
+    (1..count as u32).for_each(|last| order.swap(last as usize, stream.index(last, last + 1) as usize));
+    order
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Digits {
+    /// A row for each image, with ink from 0 to 1.
+    pub images: Matrix,
+    pub labels: Vec<u8>,
+}
+
+impl Digits {
+    /// The images at these places in the data set.
+    pub fn at(places: &[usize]) -> Self {
+        let record = |row: usize| &records()[places[row]];
+        let images = Matrix::from_fn(places.len(), PIXELS, |row, pixel| {
+            f32::from(record(row)[pixel]) / f32::from(FULL_INK)
+        });
+        Self { images, labels: (0..places.len()).map(|row| record(row)[PIXELS]).collect() }
+    }
+
+    /// Disjoint random parts of these sizes.
+    pub fn split<const PARTS: usize>(sizes: [usize; PARTS], stream: Stream) -> [Self; PARTS] {
+        let order = shuffled(COUNT, stream);
+        let mut rest = &order[..];
+        sizes.map(|size| Self::at(rest.split_off(..size).expect("the parts fit in the data set")))
+    }
+
+    /// Some of these images, perhaps repeated.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut images = Matrix::zeros(rows.len(), self.images.columns());
+        rows.iter()
+            .enumerate()
+            .for_each(|(to, &from)| images.row_mut(to).copy_from_slice(self.images.row(from)));
+        Self { images, labels: rows.iter().map(|&row| self.labels[row]).collect() }
+    }
+
+    /// Reads row y at column x + `slope` · (y − 3.5), between pixels, with no ink outside the image.
+    pub fn sheared(&self, slope: f32) -> Self {
+        let pixel = |image: usize, pixel: usize| {
+            let (y, line) = (pixel / SIDE, &self.images.row(image)[pixel / SIDE * SIDE..][..SIDE]);
+            let place = (pixel % SIDE) as f32 + slope * (y as f32 - 3.5);
+            let (left, share) = (place.floor(), place - place.floor());
+            let ink = |x: f32| if x < 0.0 { 0.0 } else { line.get(x as usize).copied().unwrap_or(0.0) };
+            (1.0 - share) * ink(left) + share * ink(left + 1.0)
+        };
+        Self { images: Matrix::from_fn(self.labels.len(), PIXELS, pixel), labels: self.labels.clone() }
+    }
+
+    /// Every image with its pixels in the same random order.
+    pub fn scrambled(&self, stream: Stream) -> Self {
+        Self { images: self.images.select(&shuffled(PIXELS, stream)), labels: self.labels.clone() }
+    }
+
+    /// With Gaussian noise of this standard deviation on every pixel.
+    pub fn noisy(&self, deviation: f32, stream: Stream) -> Self {
+        let noise = stream.normal_vec(0, self.labels.len() * PIXELS);
+        let pixel = |image: usize, pixel: usize| {
+            self.images.row(image)[pixel] + deviation * noise[image * PIXELS + pixel]
+        };
+        Self { images: Matrix::from_fn(self.labels.len(), PIXELS, pixel), labels: self.labels.clone() }
+    }
+}
