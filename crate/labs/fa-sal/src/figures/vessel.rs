@@ -96,26 +96,21 @@ impl View {
         let experiment = run.experiment;
         let input =
             experiment.view_step("valve", INPUTS as u32 - 1).map_or(INPUTS - 1, |input| input as usize);
-        let choice = |key: &str, label: &str, value: String, options| Control::Choice {
-            key: key.into(),
-            label: label.into(),
-            value,
+        let options =
+            INPUT_NAMES.iter().enumerate().map(|(index, &name)| (index.to_string(), name.into())).collect();
+        let valve = Control::Choice {
+            key: "valve".into(),
+            label: "Valve position".into(),
+            value: input.to_string(),
             options,
         };
-        let positions = INPUT_NAMES.iter().enumerate().map(|(index, &name)| (index.to_string(), name.into()));
-        let mut controls = vec![choice("valve", "Valve position", input.to_string(), positions.collect())];
-        let methods = experiment.methods();
-        let named = methods[1..].iter().find(|(method, _)| Some(&method.id) == experiment.view.get("rival"));
-        let rival = named.or(methods.get(1));
-        if let (Some((rival, _)), 3..) = (rival, methods.len()) {
-            let others = methods[1..].iter().map(|(method, _)| (method.id.clone(), method.name.clone()));
-            controls.push(choice("rival", "Compare with", rival.id.clone(), others.collect()));
-        }
+        let (learners, rival) = experiment.viewed_pair();
+        let controls = [valve].into_iter().chain(rival).collect();
         Self {
             judge: Judge::of(experiment),
             rounds: experiment.whole("rounds") as usize,
             input,
-            learners: [&methods[0]].into_iter().chain(rival).copied().collect(),
+            learners,
             frame: Figure {
                 controls,
                 notes: vec![guarantee(experiment).into()],
