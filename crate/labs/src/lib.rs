@@ -16,8 +16,14 @@ pub static LABS: &[&Lab] = &[
     &flow::LAB,
     #[cfg(feature = "ssm")]
     &ssm::LAB,
+    #[cfg(feature = "focal")]
+    &focal::LAB,
     #[cfg(feature = "fa-sal")]
     &fa_sal::LAB,
+    #[cfg(feature = "fair-macpo")]
+    &fair_macpo::LAB,
+    #[cfg(feature = "sama")]
+    &sama::LAB,
 ];
 
 pub fn catalogue() -> Vec<&'static LabSpec> {

@@ -22,7 +22,10 @@ pub const BUILT_IN: &[(&str, &str)] = &[
     ("lqr", include_str!("../../../www/lessons/lqr.md")),
     ("flow", include_str!("../../../www/lessons/flow.md")),
     ("ssm", include_str!("../../../www/lessons/ssm.md")),
+    ("focal", include_str!("../../../www/lessons/focal.md")),
     ("fa-sal", include_str!("../../../www/lessons/fa-sal.md")),
+    ("fair-macpo", include_str!("../../../www/lessons/fair-macpo.md")),
     ("inspect", include_str!("../../../www/lessons/inspect.md")),
+    ("sama", include_str!("../../../www/lessons/sama.md")),
     ("class", include_str!("../../../www/lessons/class.md")),
 ];
