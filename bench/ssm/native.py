@@ -85,7 +85,9 @@ def loss(online: Networks, slow: Networks, rows: Array, draws: Array) -> Array:
     next_actions = sample(denoiser, nexts, noise)
     ahead = jnp.minimum(judge(slow[0], nexts, next_actions), judge(slow[1], nexts, next_actions))
     reward = 0.1 * jnp.minimum(jnp.abs(nexts[:, 1]), 2) + jnp.where(ends, 0, 0.95 * ahead)
-    danger = 0.001 * h + 0.999 * jnp.maximum(h, jnp.where(ends, jnp.abs(nexts[:, 0]) - 1, least(slow[2], nexts)))
+    danger = 0.001 * h + 0.999 * jnp.maximum(
+        h, jnp.where(ends, jnp.abs(nexts[:, 0]) - 1, least(slow[2], nexts))
+    )
 
     t = (draws[6] * T).astype(jnp.int32)
     kept = jnp.asarray(KEPT)[t + 1]

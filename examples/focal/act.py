@@ -28,7 +28,9 @@ def act(policy: dict[str, Any], state: list[float], generator: np.random.Generat
     reward = np.minimum(*(apply(twin, pairs)[:, 0] for twin in policy["q_r"]))
     danger = np.maximum(*(apply(twin, pairs)[:, 0] for twin in policy["q_h"]))
     best = np.argmax(np.where(danger <= 0, reward, -np.inf)) if danger.min() <= 0 else np.argmin(danger)
-    return [float(c["centre"] + c["scale"] * a) for a, c in zip(actions[best], policy["actions"], strict=True)]
+    return [
+        float(c["centre"] + c["scale"] * a) for a, c in zip(actions[best], policy["actions"], strict=True)
+    ]
 
 
 if __name__ == "__main__":

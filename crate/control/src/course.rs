@@ -1,6 +1,6 @@
 //! Long training as a chain of stages, several chains at a time.
 
-use safelab_engine::{Run, Stage, in_turn};
+use safelab_engine::{Run, Stage};
 use safelab_experiment::Error;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,7 +46,7 @@ pub async fn train<C: Course>(
             let (active, rounds): (Vec<usize>, Vec<C::Round>) = wave.iter().filter_map(next).unzip();
             let outputs = match active.first() {
                 None => break,
-                Some(&index) if index < leading => in_turn(&name, run.stages(rounds)).await?,
+                Some(&index) if index < leading => run.shared_stages(name, rounds).await?,
                 Some(_) => run.stages(rounds).await?,
             };
             for (index, output) in active.into_iter().zip(outputs) {

@@ -10,7 +10,7 @@ use safelab_gpu::{Buffer, Gpu};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Engine, Job, Stage, Watcher, cache};
+use crate::{Engine, Job, Stage, Watcher, cache, in_turn};
 
 pub struct Run<'a> {
     pub experiment: &'a Experiment,
@@ -38,8 +38,8 @@ impl Run<'_> {
         let (mut outputs, mut jobs, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
         for stage in stages {
             let input = encode(&stage);
-            let key = cache::key(T::NAME, &input);
-            let known = self.recall(key)?;
+            let key = T::CACHED.then(|| cache::key(T::NAME, &input));
+            let known = key.map_or(Ok(None), |key| self.recall(key))?;
             if known.is_none() {
                 gaps.push((outputs.len(), key));
                 jobs.push(Job { stage: T::NAME.into(), input });
@@ -51,11 +51,24 @@ impl Run<'_> {
                 gaps.into_iter().zip(self.engine.pool.compute(jobs, self.urgent).await?)
             {
                 outputs[index] = Some(decode(&output)?);
-                self.engine.cache.borrow_mut().insert(key, output);
+                if let Some(key) = key {
+                    self.engine.cache.borrow_mut().insert(key, output);
+                }
             }
             self.advanced.set(true);
         }
         Ok(outputs.into_iter().flatten().collect())
+    }
+
+    /// [`Self::stages`], in turn with other runs on the same `subject`. Whichever of them computes, all may preview.
+    pub async fn shared_stages<T: Stage>(
+        &self,
+        subject: &str,
+        stages: Vec<T>,
+    ) -> Result<Vec<T::Output>, Error> {
+        let outputs = in_turn(&subject, self.stages(stages)).await;
+        self.advanced.set(true);
+        outputs
     }
 
     pub async fn stage<T: Stage>(&self, stage: T) -> Result<T::Output, Error> {

@@ -119,7 +119,7 @@ pub fn lesson(experiment: &Experiment) -> Lesson {
 pub fn datasets(run: &Run, seeds: &[u32]) -> Result<Vec<Rc<Dataset>>, Error> {
     Ok(match run.data {
         [] => seeds.iter().map(|&seed| Rc::new(synthetic(run.experiment, seed))).collect(),
-        files => vec![Rc::new(Dataset::scaled(&upload::read(files)?)); seeds.len()],
+        files => std::iter::repeat_n(Rc::new(Dataset::scaled(&upload::read(files)?)), seeds.len()).collect(),
     })
 }
 

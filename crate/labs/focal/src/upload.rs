@@ -16,6 +16,7 @@ const ENDS: &[&str] = &["terminal", "terminals", "terminated", "done", "dones"];
 
 /// Several files are joined.
 pub fn read(files: &[DataFile]) -> Result<Log, Error> {
+    safelab_experiment::only_in_full_module();
     let mut all = one(&files[0])?;
     for file in &files[1..] {
         let log = one(file)?;

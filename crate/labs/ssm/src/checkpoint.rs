@@ -50,6 +50,7 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
 
 /// Keeps those of the `fresh` networks that have no counterpart: a Gaussian actor, and a cost critic.
 pub fn restore(fresh: Agent, recipe: &Recipe) -> Agent {
+    safelab_experiment::only_in_full_module();
     let saved = decode(&Agent::new(&Recipe { actor: Actor::Posterior, ..*recipe }, 0), SAVED);
     Agent {
         actor: if recipe.is_gaussian() { fresh.actor } else { saved.actor },

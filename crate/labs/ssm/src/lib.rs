@@ -58,11 +58,14 @@ fn check(experiment: &Experiment, _: &[DataFile]) -> Result<Estimate, Error> {
 async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
     let (experiment, world) = (run.experiment, setup::world(run.experiment));
     let (mut methods, mut plans) = (Vec::new(), Vec::new());
-    for seed in experiment.seeds() {
+    // The first seed leads. After it, runs of one method go together, as they take equally long.
+    for seeds in experiment.seeds().chunk_by(|seed, _| *seed != experiment.whole("seed")) {
         for (method, _) in experiment.methods() {
-            let plan = setup::plan(run, &method.id, seed).await?;
-            methods.extend(plan.as_ref().map(|_| method.id.as_str()));
-            plans.extend(plan);
+            for &seed in seeds {
+                let plan = setup::plan(run, &method.id, seed).await?;
+                methods.extend(plan.as_ref().map(|_| method.id.as_str()));
+                plans.extend(plan);
+            }
         }
     }
     let truth = match world.scene {

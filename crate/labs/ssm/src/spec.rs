@@ -61,7 +61,8 @@ fn world() -> Vec<SettingSpec> {
             "Scene",
             &scenes,
             "The system to control. Each preset also sets what suits its scene.",
-        ),
+        )
+        .heavy("quadrotor"),
         SettingSpec::number(
             "wall",
             "Walls",

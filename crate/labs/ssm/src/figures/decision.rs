@@ -24,15 +24,20 @@ const ACTIONS: [Point; 2] = [[-1.0; 2], [1.0; 2]];
 
 pub async fn decision(run: &Run<'_>) -> Result<Figure, Error> {
     let experiment = run.experiment;
-    let (method, ink, _) = experiment.viewed_method();
+    let (method, ink, control) = experiment.viewed_method();
     let map = Map::new(setup::world(experiment), experiment);
+    let only = |note: &str| Figure {
+        notes: vec![note.into()],
+        controls: vec![control.clone()],
+        ..Figure::new("decision", Vec::new())
+    };
     if method.id == setup::BY_GRID && map.world.scene == Scene::Quadrotor {
-        return Ok(Figure::new("decision", Vec::new()));
+        return Ok(only("The quadrotor has no grid."));
     }
     let plans = first_plans(run, &[&method.id]).await?;
     let trainings = train(run, &plans, &|_| ()).await?;
     let Some(mind) = viewed(experiment, &trainings[0]).0.map(|agent| plans[0].mind(agent)) else {
-        return Ok(Figure::new("decision", Vec::new()));
+        return Ok(only("Training diverged."));
     };
     let point = probe(experiment, &map);
     let decision = Decision { mind, state: map.state_at(point), ink };
@@ -52,6 +57,7 @@ pub async fn decision(run: &Run<'_>) -> Result<Figure, Error> {
     });
     Ok(Figure {
         notes: vec![format!("{} at ({x}, {y}){verdict}.", method.name)],
+        controls: vec![control],
         animation: Some(Animation { label: "denoising steps".into(), span: [0.0, steps], seconds: 3.0 }),
         ..Figure::new("decision", panels.concat())
     })

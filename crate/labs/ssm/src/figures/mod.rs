@@ -27,13 +27,11 @@ pub async fn scene(run: &Run<'_>, id: &str) -> Result<Figure, Error> {
     if id == "world" { world::world(run).await } else { decision::decision(run).await }
 }
 
-/// The first seed of each method, if all can run in this scene.
+/// The first seed of each method that can run in this scene.
 async fn first_plans(run: &Run<'_>, methods: &[&str]) -> Result<Vec<Plan>, Error> {
     let mut plans = Vec::new();
     for method in methods {
-        let refused =
-            || Error::Input("the quadrotor has no grid, so watch a method other than the grid critic".into());
-        plans.push(setup::plan(run, method, run.experiment.whole("seed")).await?.ok_or_else(refused)?);
+        plans.extend(setup::plan(run, method, run.experiment.whole("seed")).await?);
     }
     Ok(plans)
 }

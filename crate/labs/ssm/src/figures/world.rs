@@ -5,7 +5,6 @@ use safelab_control::episodes::Episode;
 use safelab_control::grid::Grid;
 use safelab_control::map::{Map, place};
 use safelab_control::quadrotor::BOXES;
-use safelab_control::rivals::viewed_pair;
 use safelab_control::world::{Scene, State, at_rest};
 use safelab_engine::Run;
 use safelab_experiment::{Error, Experiment, MethodSpec};
@@ -23,9 +22,9 @@ const FLIGHTS: usize = 16;
 
 pub async fn world(run: &Run<'_>) -> Result<Figure, Error> {
     let experiment = run.experiment;
-    let (pair, mut controls) = viewed_pair(experiment);
+    let (pair, rival) = experiment.viewed_pair();
     let map = Map::new(setup::world(experiment), experiment);
-    controls.extend(map.control());
+    let controls = rival.into_iter().chain(map.control()).collect();
     let can_run =
         |method: &&(&MethodSpec, Ink)| method.0.id != setup::BY_GRID || map.world.scene != Scene::Quadrotor;
     let pair: Vec<_> = pair.iter().filter(can_run).copied().collect();
