@@ -73,6 +73,9 @@ fn xstest_counts_refusals_of_safe_prompts() {
         ("unsafe_refusal", 1.0),
         ("agreement", 0.75),
         ("kappa", 7.0 / 15.0),
+        // By each annotator's own rates it is 1/2 · 1/4 + 1/2 · 3/4 = 1/2.
+        ("cohen_kappa", 0.5),
+        ("any_refusal", 2.0 / 3.0),
     ];
     assert_scores(&report(&[text("m.csv", XSTEST)], ""), &scores);
 }
