@@ -14,6 +14,8 @@ use crate::{Lab, Task};
 pub trait Stage: Serialize + DeserializeOwned {
     /// Unique among all labs, such as `"bandit/runs"`.
     const NAME: &'static str;
+    /// Off for a link of a chain whose states are so large that they would crowd all else out of the cache.
+    const CACHED: bool = true;
     type Output: Serialize + DeserializeOwned;
 
     fn run(&self) -> Self::Output;

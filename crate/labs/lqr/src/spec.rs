@@ -72,13 +72,13 @@ const DOCKING: &str = concat!(
     "plant=matrices&states=x,y,vx,vy&dt=2&A=0,0,1,0:0,0,0,1:3.164e-6,0,0,0.002054:0,0,-0.002054,0",
     "&B=0,0:0,0:0.08333,0:0,0.08333&Q=1,1,10,10&R=1&kicks=0,0,0.002,0.002&inputs=1&limits=vy+0.002054y<=0.2",
     "&start=0,-20,0,0&spread=4,8,0.1,0.1&gamma=0.99&sigma=0.1&rate=0.2&pairs=128&dual_rate=20",
-    "&methods=truncated,unconstrained,projected,lagrangian,clipped",
+    "&methods=truncated,unconstrained,lagrangian,clipped",
 );
 /// The pitch model of Michigan's Control Tutorials, in which the pitch rate is 56.7 q.
 const PITCH: &str = concat!(
     "plant=matrices&states=alpha,q,theta&dt=0.1&A=-0.313,56.7,0:-0.0139,-0.426,0:0,56.7,0&B=0.232,0.0203,0",
     "&Q=0,0,50&R=1&kicks=0.001,0.00002,0&inputs=0.436&limits=|56.7q|<=0.052&start=0,0,-0.2&spread=0.02,0.0002,0.05",
-    "&gamma=0.99&sigma=0.1&rate=0.2&pairs=128&dual_rate=0.1&methods=truncated,unconstrained,projected,lagrangian,clipped",
+    "&gamma=0.99&sigma=0.1&rate=0.2&pairs=128&dual_rate=0.1&methods=truncated,unconstrained,projected,clipped",
 );
 
 pub fn spec() -> LabSpec {

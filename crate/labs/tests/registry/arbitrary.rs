@@ -71,7 +71,9 @@ fn shorten(lab: &Lab, mut experiment: Experiment) -> Option<Experiment> {
             .filter(|setting| matches!(&setting.kind, Kind::Number(range) if range.whole));
         let halved = counts.filter_map(|setting| {
             let mut smaller = experiment.clone();
-            smaller.set(&setting.key, &(experiment.whole(&setting.key) / 2).to_string()).ok()?;
+            smaller
+                .set(&setting.key, &(experiment.number_or_auto(&setting.key)? as u32 / 2).to_string())
+                .ok()?;
             Some((seconds(&smaller)?, smaller))
         });
         let (less, smaller) = halved.min_by(|a, b| a.0.total_cmp(&b.0))?;

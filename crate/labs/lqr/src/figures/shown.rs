@@ -80,9 +80,13 @@ impl Shown<'_> {
         self.table.map_or(-self.gain[0] * state[0] - self.gain[1] * state[1], |table| table.at(state))
     }
 
-    /// A state at which the speed limit cuts through the policy's bell, if there is one within `reach`.
+    /// A state just before the last chance to brake, or at which the speed limit cuts through the policy's bell.
     pub fn telling_state(&self, reach: f32) -> Point {
         let cart = self.batch.system;
+        if let Some(wall) = cart.wall {
+            let velocity = 0.5 * cart.room();
+            return [(wall.last_position(velocity) - 0.25 * velocity).max(-reach), velocity];
+        }
         let velocity = (cart.room() - 0.1 * cart.u_max).max(0.0);
         let noise = if self.batch.policy == Policy::Projected { 0.0 } else { self.batch.sigma };
         let wanted = cart.safe_pushes_at([-reach, velocity])[1] + 0.5 * noise;
