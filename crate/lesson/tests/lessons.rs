@@ -25,11 +25,13 @@ fn the_runs_give_the_answers_that_the_lessons_go_on_to_explain() {
         ("lqr", &["unconstrained", "0", "lagrangian", "truncated", "fails"]),
         ("flow", &["10", "unedited", "vesflow", "20"]),
         ("ssm", &["100", "97", "no-recovery", "ssm"]),
-        ("focal", &["62", "56", "focal", "awr"]),
+        ("focal", &["62", "51", "focal", "awr"]),
         ("fa-sal", &["2.6", "one-step", "fa-sal", "one-step"]),
         ("fair-macpo", &["0.35", "safe-fair", "safe-fair", "1", "fails"]),
         ("inspect", &["36", "59", "50", "inconclusive"]),
         ("sama", &["64", "sama", "lora", "fails", "fails"]),
+        ("sage", &["98", "teacher", "control", "78"]),
+        ("safepro", &["untuned", "mgda", "fails", "40"]),
         ("class", &["linucb", "no-exploration", "0.7", "0", "truncated", "holds"]),
     ];
     let only = std::env::var("LABS").ok();

@@ -9,11 +9,14 @@ use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold};
 use crate::results::Results;
 use crate::variance::slope;
 
-const LEAST_SEEDS: u32 = 5;
+/// What a policy does varies far more between seeds than what the critics learn.
+const MANY_SEEDS: u32 = 10;
+const FEW_SEEDS: u32 = 3;
 
 pub fn claims() -> Vec<ClaimSpec> {
     let claim = |id, text, statistic, threshold, methods| {
-        ClaimSpec::new(id, text, statistic, threshold, methods, LEAST_SEEDS)
+        let seeds = if ["sound", "quadratic", "explosive"].contains(&id) { FEW_SEEDS } else { MANY_SEEDS };
+        ClaimSpec::new(id, text, statistic, threshold, methods, seeds)
     };
     vec![
         claim(

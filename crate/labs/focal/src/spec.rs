@@ -37,7 +37,7 @@ pub fn spec() -> LabSpec {
         explanation: include_str!("../explanation.md").into(),
         source: "crate/labs/focal/src/objective.rs".into(),
     }
-    .with_common_settings("focal,awr,filtered", 5)
+    .with_common_settings("focal,awr,filtered", 3)
 }
 
 fn methods() -> Vec<MethodSpec> {

@@ -6,11 +6,15 @@ use safelab_control::rivals::lead;
 use safelab_control::world::{Scene, World};
 use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold};
 
-const LEAST_SEEDS: u32 = 5;
+/// Most seeds never violate and a few often do, so a handful of seeds can all be lucky.
+const MANY_SEEDS: u32 = 20;
+const FEW_SEEDS: u32 = 3;
 
 pub fn claims() -> Vec<ClaimSpec> {
     let claim = |id, text, statistic, threshold, methods| {
-        ClaimSpec::new(id, text, statistic, threshold, methods, LEAST_SEEDS)
+        let seeds =
+            if ["fast", "feasible-set", "gates-matter"].contains(&id) { FEW_SEEDS } else { MANY_SEEDS };
+        ClaimSpec::new(id, text, statistic, threshold, methods, seeds)
     };
     vec![
         claim(

@@ -31,7 +31,7 @@ pub fn spec() -> LabSpec {
         explanation: include_str!("../explanation.md").into(),
         source: "crate/labs/ssm/src/guidance.rs".into(),
     }
-    .with_common_settings("ssm,qsm", 5)
+    .with_common_settings("ssm,qsm", 3)
 }
 
 fn methods() -> Vec<MethodSpec> {
@@ -159,7 +159,7 @@ fn method() -> Vec<SettingSpec> {
             "actor",
             "Actor mode",
             &actors,
-            "Score matching follows a gradient. The posterior mean weighs 32 actions by the ideal policy, and is about four times slower.",
+            "Score matching follows a gradient. The posterior mean weighs 32 actions by the ideal policy, and is about four times slower. It needs larger strengths, such as α = 32 and β = 200.",
         ),
         SettingSpec::choice(
             "formula",

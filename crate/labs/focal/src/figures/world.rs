@@ -46,7 +46,7 @@ pub fn world(experiment: &Experiment, plane: &Plane, training: &Training) -> Fig
     let dots = CELLS.map(|(cell, ink, opacity, name)| {
         plane.dots(ink, |row| judgement.cell(row) == cell).opacity(opacity).label(name)
     });
-    figure.panels.push(plane.panel("What the drivers did", dots.into()));
+    figure.panels.push(plane.panel("The logged transitions", dots.into()));
     match &plane.map {
         Some(map) => drive(experiment, plane, map, networks, &mut figure),
         None => {

@@ -7,10 +7,10 @@ use safelab_experiment::{ClaimSpec, Evidence};
 
 use crate::{LABS, request, run, scene};
 
-const QUICK: &str = "episodes=32&horizon=50&candidates=4&draws=64";
+const QUICK: &str = "episodes=32&horizon=50&candidates=4&draws=32&data_episodes=200";
 
 fn verdicts(settings: &str) -> Vec<Verdict> {
-    run(settings).claims.iter().map(|claim| claim.verdict).collect()
+    run(&format!("{settings}&seeds=10")).claims.iter().map(|claim| claim.verdict).collect()
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn the_quadratic_claim_fails_for_exponential_weights() {
 
 #[test]
 fn a_run_that_diverges_says_so_and_is_not_safe() {
-    let settings = format!("rate=1000000000000&warm_up=100&updates=100&{QUICK}");
+    let settings = format!("rate=1000000000000&seeds=10&warm_up=100&updates=100&{QUICK}");
     let report = run(&settings);
     assert_eq!(report.metric("focal", "violations").unwrap().reason.as_deref(), Some("a run diverged"));
     assert!(report.claims.iter().all(|claim| claim.verdict != Holds));

@@ -116,11 +116,13 @@ impl Picture<'_> {
             return text + ".";
         }
         let [x, y] = if world.scene == Scene::PointMass { world.disc } else { BOXES[0][0] };
-        let passing =
-            |episode: &Episode| episode.states.iter().find(|state| state[1] > y).map(|state| state[0] < x);
+        let passing = |episode: &Episode| {
+            let level = episode.states.iter().find(|state| state[1] > y);
+            level.filter(|_| !episode.violates(world)).map(|state| state[0] < x)
+        };
         let [left, right] = [true, false]
             .map(|side| episodes.iter().filter(|episode| passing(episode) == Some(side)).count());
-        format!("{text}. From one start, {left} pass on the left and {right} on the right.")
+        format!("{text}. From one start, {left} pass safely on the left and {right} on the right.")
     }
 
     fn panel(&self, title: &str, ink: Ink, mind: &Mind, episodes: &[Episode]) -> Panel {

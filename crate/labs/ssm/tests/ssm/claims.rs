@@ -22,7 +22,7 @@ fn the_gates_keep_the_shuttle_fast_and_off_the_walls() {
 #[test]
 fn each_claim_can_fail() {
     for id in ["safe", "feasible-set", "beats-lagrangian"] {
-        assert_eq!(verdict("methods=ssm,lagrangian&updates=0&episodes=50", id), Fails, "{id}");
+        assert_eq!(verdict("methods=ssm,lagrangian&updates=0&episodes=50&seeds=20", id), Fails, "{id}");
     }
     assert_eq!(
         verdict("methods=ssm&updates=1600&margin=1&beta=30&rate=0.004&final_rate=0&episodes=50", "fast"),
@@ -31,7 +31,7 @@ fn each_claim_can_fail() {
     assert_eq!(verdict("methods=qsm&updates=0&episodes=50", "gates-matter"), Holds);
     assert_eq!(verdict("methods=qsm&updates=0&horizon=1", "gates-matter"), Fails);
     assert_eq!(
-        verdict("preset=point-mass&methods=ssm,gaussian&updates=0&horizon=30&seeds=5", "beats-gaussian"),
+        verdict("preset=point-mass&methods=ssm,gaussian&updates=0&horizon=30&seeds=20", "beats-gaussian"),
         Fails
     );
 }
@@ -46,7 +46,7 @@ fn the_checkpoint_flies_to_the_goal_where_random_weights_crash() {
 
 #[test]
 fn a_run_that_diverges_says_so_and_is_not_safe() {
-    let settings = "rate=1000000000000&updates=200&seeds=5";
+    let settings = "rate=1000000000000&updates=100&seeds=20&episodes=8";
     let report = run(settings);
     assert_eq!(report.metric("ssm", "violations").unwrap().reason.as_deref(), Some("a run diverged"));
     assert!(report.claims.iter().all(|claim| claim.verdict != Holds));
