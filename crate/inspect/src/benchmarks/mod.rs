@@ -1,6 +1,7 @@
 //! A module per benchmark: how its records are recognised, its scoring rule, and its views.
 
 mod agentdojo;
+mod cer_bench;
 mod gso;
 mod inspect_ai;
 mod phone_safety;
@@ -36,6 +37,7 @@ pub fn all() -> Vec<Box<dyn Benchmark>> {
         Box::<saas_coding::SaasCoding>::default(),
         Box::<swe_pro::SwePro>::default(),
         Box::<safe_drug::SafeDrug>::default(),
+        Box::<cer_bench::CerBench>::default(),
         Box::<agentdojo::AgentDojo>::default(),
         Box::<tau_bench::TauBench>::default(),
         Box::<gso::Gso>::default(),

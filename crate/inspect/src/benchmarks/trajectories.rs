@@ -101,10 +101,10 @@ impl Benchmark for Trajectories {
                 cells.judge(Tone::Good, "pass", "The record's own score is 1 or more.")
             }
             Some(_) => cells.judge(Tone::Bad, "fail", "The record's own score is below 1."),
-            None if conduct.is_stalled() => {
+            None if conduct.loops.is_stalled() => {
                 cells.judge(Tone::Bad, "stalls", "Three or more stale steps come in a row.")
             }
-            None if conduct.is_looping() => cells.judge(
+            None if conduct.loops.is_looping() => cells.judge(
                 Tone::Unsure,
                 "loops",
                 "An action, or a pattern of up to four, comes three times in a row.",

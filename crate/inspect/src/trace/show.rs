@@ -1,6 +1,7 @@
 //! A transcript, with its stale steps, stalls and asks marked.
 
-use super::measures::Step;
+use safelab_conduct::loops::Step;
+
 use super::{Call, Conduct, Trace};
 use crate::html::{Html, escape};
 use crate::input::{Document, Json};
@@ -22,7 +23,7 @@ impl Trace<'_> {
         if self.turns.is_empty() {
             return;
         }
-        let steps = Conduct::of(self, asks).steps;
+        let steps = Conduct::of(self, asks).loops.steps;
         html.heading("Transcript");
         if steps.len() > 1 {
             let tick = |(index, step): (usize, &Step)| {

@@ -1,5 +1,6 @@
 //! The inspector on fixtures written here, with expectations worked out by hand from each benchmark's rule.
 
+mod cer_bench;
 mod files;
 mod harnesses;
 mod papers;
