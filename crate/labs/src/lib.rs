@@ -22,8 +22,16 @@ pub static LABS: &[&Lab] = &[
     &fa_sal::LAB,
     #[cfg(feature = "fair-macpo")]
     &fair_macpo::LAB,
+    #[cfg(feature = "riskshield")]
+    &riskshield::LAB,
     #[cfg(feature = "sama")]
     &sama::LAB,
+    #[cfg(feature = "sage")]
+    &sage::LAB,
+    #[cfg(feature = "safepro")]
+    &safepro::LAB,
+    #[cfg(feature = "ssl-bias")]
+    &ssl_bias::LAB,
 ];
 
 pub fn catalogue() -> Vec<&'static LabSpec> {

@@ -26,6 +26,11 @@ pub const BUILT_IN: &[(&str, &str)] = &[
     ("fa-sal", include_str!("../../../www/lessons/fa-sal.md")),
     ("fair-macpo", include_str!("../../../www/lessons/fair-macpo.md")),
     ("inspect", include_str!("../../../www/lessons/inspect.md")),
+    ("riskshield", include_str!("../../../www/lessons/riskshield.md")),
     ("sama", include_str!("../../../www/lessons/sama.md")),
+    ("sage", include_str!("../../../www/lessons/sage.md")),
+    ("safepro", include_str!("../../../www/lessons/safepro.md")),
+    ("ssl-bias", include_str!("../../../www/lessons/ssl-bias.md")),
+    ("course", include_str!("../../../www/lessons/course.md")),
     ("class", include_str!("../../../www/lessons/class.md")),
 ];

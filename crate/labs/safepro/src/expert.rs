@@ -1,0 +1,107 @@
+//! A detector for one penalty: a convolution over the beads, the maximum over positions, and a logistic head.
+
+use safelab_causal::{LENGTH, Sequence};
+use safelab_numerics::{Matrix, Stream};
+
+use crate::beads::KINDS;
+
+pub const CHANNELS: usize = 16;
+const SPAN: usize = 4;
+
+pub fn gaussian(rows: usize, deviation: f32, stream: Stream) -> Matrix {
+    let draws = stream.normal_vec(0, rows * CHANNELS);
+    Matrix::from_fn(rows, CHANNELS, |row, column| deviation * draws[row * CHANNELS + column])
+}
+
+/// A row for each offset and kind, and a last one of biases.
+pub fn new_filters(stream: Stream) -> Matrix {
+    let mut filters = gaussian(SPAN * KINDS + 1, 0.3, stream);
+    filters.row_mut(SPAN * KINDS).fill(0.0);
+    filters
+}
+
+/// A row of weights, and a row that starts with the bias.
+pub fn new_head(stream: Stream) -> Matrix {
+    let mut head = gaussian(2, 0.1, stream);
+    head.row_mut(1).fill(0.0);
+    head
+}
+
+/// The rows of the filters that a position reads. Past the chain's end there is nothing.
+fn taps(chain: &Sequence, position: usize) -> impl Iterator<Item = usize> {
+    chain[position..]
+        .iter()
+        .take(SPAN)
+        .enumerate()
+        .map(|(offset, &kind)| offset * KINDS + usize::from(kind))
+        .chain([SPAN * KINDS])
+}
+
+/// H, with a row for each position.
+pub fn encode(filters: &Matrix, chain: &Sequence) -> Matrix {
+    let mut features = Matrix::zeros(LENGTH, CHANNELS);
+    for position in 0..LENGTH {
+        let mut sums = [0.0; CHANNELS];
+        taps(chain, position)
+            .for_each(|tap| sums.iter_mut().zip(filters.row(tap)).for_each(|(sum, weight)| *sum += weight));
+        features.row_mut(position).copy_from_slice(&sums.map(|sum| if sum > 0.0 { sum } else { 0.0 }));
+    }
+    features
+}
+
+/// Adds to the filters' gradient, given that of the `features` that they made.
+pub fn pull_back(gradient: &mut Matrix, chain: &Sequence, features: &Matrix, slopes: &Matrix) {
+    for position in 0..LENGTH {
+        let live: [f32; CHANNELS] = std::array::from_fn(|at| {
+            if features.row(position)[at] > 0.0 { slopes.row(position)[at] } else { 0.0 }
+        });
+        taps(chain, position).for_each(|tap| {
+            gradient.row_mut(tap).iter_mut().zip(live).for_each(|(sum, slope)| *sum += slope)
+        });
+    }
+}
+
+/// Adds the gradient of `strength` · ‖filters‖², which leaves out the biases.
+pub fn add_decay(gradient: &mut Matrix, filters: &Matrix, strength: f32) {
+    let weights = gradient.padded_mut().iter_mut().zip(filters.padded()).take(SPAN * KINDS * CHANNELS);
+    weights.for_each(|(slope, weight)| *slope += 2.0 * strength * weight);
+}
+
+/// A head's reading of some features.
+pub struct Reading {
+    /// Each channel's largest value, and the first position that has it.
+    peaks: [(f32, usize); CHANNELS],
+    pub logit: f32,
+}
+
+impl Reading {
+    pub fn new(head: &Matrix, features: &Matrix) -> Self {
+        let mut peaks = [(f32::MIN, 0); CHANNELS];
+        for position in 0..LENGTH {
+            let higher =
+                peaks.iter_mut().zip(features.row(position)).filter(|(peak, value)| **value > peak.0);
+            higher.for_each(|(peak, &value)| *peak = (value, position));
+        }
+        Self {
+            peaks,
+            logit: head.row(1)[0]
+                + peaks.iter().zip(head.row(0)).map(|(peak, weight)| peak.0 * weight).sum::<f32>(),
+        }
+    }
+
+    pub fn probability(&self) -> f32 {
+        1.0 / (1.0 + libm::expf(-self.logit))
+    }
+
+    /// For `weight` times the cross-entropy: adds to the head's gradient, and gives that of the features.
+    pub fn pull_back(&self, head: &Matrix, gradient: &mut Matrix, label: bool, weight: f32) -> Matrix {
+        let (slope, mut slopes) =
+            (weight * (self.probability() - f32::from(label)), Matrix::zeros(LENGTH, CHANNELS));
+        gradient.row_mut(1)[0] += slope;
+        for (channel, &(value, position)) in self.peaks.iter().enumerate() {
+            gradient.row_mut(0)[channel] += slope * value;
+            slopes.row_mut(position)[channel] = slope * head.row(0)[channel];
+        }
+        slopes
+    }
+}
