@@ -32,6 +32,16 @@ export async function downloadPng(name, svg, link) {
 }
 
 /**
+ * @param {File[]} checkpoints
+ * @param {string} layer
+ */
+export async function excerpts(checkpoints, layer) {
+  const reader = await import(new URL("checkpoint.js", import.meta.url).href);
+  await reader.default();
+  return reader.excerpts(checkpoints, layer);
+}
+
+/**
  * Only a secure page has a clipboard, and a frame may be denied it.
  * @param {string} text
  */

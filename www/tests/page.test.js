@@ -24,20 +24,27 @@ async function drag(page, handle, dx, dy) {
   assert.equal(await settled(page), "done");
 }
 
+/** These labs miss the budget, as docs/speed.md says. A ceiling keeps each from growing further. */
+const OVER_BUDGET = { flow: 630_000 };
+
 const setting = async (page, key) => Number(await page.locator(`input[name=${key}]`).inputValue());
 
-test("every lab opens from the gallery, within the download budget, and draws all its figures", async (t) => {
+test("the gallery leads to every lab", async (t) => {
+  const page = await visit(t, "");
+  for (const { id, question } of cli("list")) {
+    assert.equal(await page.locator(`.cards a[href="#/${id}"]`).getByText(question).count(), 1);
+  }
+  await page.locator('.cards a[href="#/bandit"]').click();
+  await page.locator(".lab").waitFor();
+  assert.equal(await settled(page), "done");
+});
+
+test("every lab opens within the download budget, and draws all its figures", async (t) => {
   for (const lab of cli("list")) {
     site.served.clear();
-    const direct = await visit(t, lab.id);
-    // The flow lab misses the budget, as docs/speed.md says. Its ceiling keeps it from growing further.
-    const budget = lab.id === "flow" ? 790_000 : 600_000;
-    assert.ok(site.compressedBytes() <= budget, `${lab.id} takes ${site.compressedBytes()} bytes`);
-    await direct.context().close();
-
-    const page = await visit(t, "");
-    await page.getByText(lab.question).click();
-    await page.locator(".lab").waitFor();
+    const page = await visit(t, lab.id);
+    const [bytes, budget] = [site.compressedBytes(), OVER_BUDGET[lab.id] ?? 600_000];
+    assert.ok(bytes <= budget, `${lab.id} takes ${bytes} bytes`);
     for (const { id } of lab.figures) {
       const card = page.locator(`[data-figure=${id}]`);
       await card.evaluate((element) => element.scrollIntoView());
@@ -175,7 +182,7 @@ test("when a worker dies the page says so, and can try again", async (t) => {
 });
 
 test("nothing overflows on a phone, and a figure stays in view beside the sliders", async (t) => {
-  for (const route of ["", ...cli("list").map((lab) => lab.id)]) {
+  for (const route of ["", ...cli("list").map((lab) => `${lab.id}?seeds=1&${lab.short}`)]) {
     const page = await visit(t, route, { viewport: { width: 360, height: 740 }, hasTouch: true });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
     if (route) {

@@ -1,19 +1,20 @@
 //! Files that the visitor picks or drops: saved experiments, exported figures, and data for a lab.
 
 use std::cell::RefCell;
-use std::ops::Range;
 use std::sync::Arc;
 
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array};
 use leptos::ev;
 use leptos::prelude::*;
-use safelab_checkpoint::{Excerpt, Header, LENGTH_BYTES, chosen_layer, header_range, is_checkpoint};
+use safelab_checkpoint::{chosen_layer, is_checkpoint};
 use safelab_experiment::{DataFile, Error, Experiment, MAX_DATA_BYTES, Saved};
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList, HtmlInputElement};
 
 pub use crate::app::{Files, Notice};
 use crate::catalogue;
+use crate::host::host;
 use crate::session::Session;
 
 pub async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
@@ -21,13 +22,9 @@ pub async fn read(file: &File, limit: usize) -> Result<DataFile, Error> {
     if file.size() > limit as f64 {
         return Err(Error::Input(format!("{name} exceeds the limit of {} MiB", limit >> 20)));
     }
-    Ok(DataFile { name, bytes: read_range(file, 0..file.size() as u64).await? })
-}
-
-async fn read_range(file: &File, Range { start, end }: Range<u64>) -> Result<Vec<u8>, Error> {
-    let failed = |_| Error::Input(format!("cannot read {}", file.name()));
-    let part = file.slice_with_f64_and_f64(start as f64, end as f64).map_err(failed)?;
-    Ok(Uint8Array::new(&JsFuture::from(part.array_buffer()).await.map_err(failed)?).to_vec())
+    let buffer =
+        JsFuture::from(file.array_buffer()).await.map_err(|_| Error::Input(format!("cannot read {name}")))?;
+    Ok(DataFile { name, bytes: Uint8Array::new(&buffer).to_vec() })
 }
 
 thread_local! {
@@ -37,19 +34,20 @@ thread_local! {
 
 /// Of a checkpoint, only `layer` is read.
 async fn read_data(files: &[File], layer: &str) -> Result<Vec<DataFile>, Error> {
-    let (mut data, mut headers, mut checkpoints) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut data, checkpoints) = (Vec::new(), Array::new());
     for file in files {
-        if is_checkpoint(&file.name()) {
-            let range = header_range(&file.name(), &read_range(file, 0..LENGTH_BYTES as u64).await?)?;
-            headers.push(Header::parse(&file.name(), &read_range(file, range).await?)?);
-            checkpoints.push(file);
-        } else {
-            data.push(read(file, MAX_DATA_BYTES).await?);
+        match is_checkpoint(&file.name()) {
+            true => _ = checkpoints.push(file),
+            false => data.push(read(file, MAX_DATA_BYTES).await?),
         }
     }
-    for (file, excerpt) in checkpoints.into_iter().zip(Excerpt::of_each(&headers, layer)?) {
-        let bytes = read_range(file, excerpt.range.clone()).await?;
-        data.push(excerpt.into_file(&bytes));
+    if checkpoints.length() > 0 {
+        let refused = |error: JsValue| Error::Input(error.unchecked_into::<js_sys::Error>().message().into());
+        let excerpts: Array =
+            JsFuture::from(host().excerpts(&checkpoints, layer)).await.map_err(refused)?.unchecked_into();
+        for (file, bytes) in checkpoints.iter().zip(excerpts.iter()) {
+            data.push(DataFile { name: File::from(file).name(), bytes: Uint8Array::from(bytes).to_vec() });
+        }
     }
     Ok(data)
 }

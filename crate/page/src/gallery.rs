@@ -4,10 +4,17 @@ use leptos::prelude::*;
 
 use crate::{asset, browser, catalogue};
 
+/// After the three headline labs.
+const INSPECTOR_PLACE: usize = 3;
+
 #[component]
 pub fn Gallery() -> impl IntoView {
     browser::set_state("done");
     document().set_title("safelab");
+    let mut cards: Vec<_> =
+        catalogue().iter().map(|spec| card(&spec.id, &spec.title, &spec.question)).collect();
+    let inspector = "Drop a benchmark's files. Where did the model fail, and is the score right?";
+    cards.insert(INSPECTOR_PLACE, card("inspect", "Benchmark inspection", inspector));
     view! {
         <main class="gallery">
             <h1>"Run the paper. Then question it."</h1>
@@ -15,7 +22,7 @@ pub fn Gallery() -> impl IntoView {
                 "Recent research on safe machine learning, rebuilt small enough to run in this tab. "
                 "Drag a constraint, and watch what the method does about it."
             </p>
-            <ul class="cards">{catalogue().iter().map(|spec| card(&spec.id, &spec.title, &spec.question)).collect_view()} {card("inspect", "Benchmark inspection", "Drop a benchmark's files. Where did the model fail, and is the score right?")}</ul>
+            <ul class="cards">{cards}</ul>
             <ul class="promises">
                 <li><h2>"Every result is a link"</h2><p>"Send it to a friend. Their browser recomputes it, and says whether the numbers match yours bit for bit."</p></li>
                 <li><h2>"Every claim is tested"</h2><p>"Each lab states what its paper claims and gives a live verdict over seeds, also when the verdict is no. " <a href="#/claims">"See the claims board."</a></p></li>

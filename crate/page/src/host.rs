@@ -27,6 +27,10 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn manifest(host: &Host) -> Promise;
 
+    /// Resolves to the bytes of each checkpoint's `layer`, as a checkpoint of its own.
+    #[wasm_bindgen(method)]
+    pub fn excerpts(host: &Host, checkpoints: &Array, layer: &str) -> Promise;
+
     /// Resolves to whether the text reached the clipboard.
     #[wasm_bindgen(method)]
     pub fn copy(host: &Host, text: &str) -> Promise;

@@ -25,6 +25,9 @@ pub fn build_all(labs: &[LabSpec], site: &Path) -> Result<()> {
             build("safelab-worker", "safelab-worker", &options, &format!("lab-{}{ending}", lab.id), site)?;
         }
     }
+    if is_wanted("sama") {
+        build("safelab-checkpoint-page", "safelab-checkpoint-page", &[], "checkpoint", site)?;
+    }
     if is_wanted("class") {
         build("safelab-class-page", "safelab-class-page", &[], "class", site)?;
     }
