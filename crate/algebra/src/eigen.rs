@@ -1,6 +1,6 @@
 //! Symmetric eigenproblems, by Householder's reduction and implicit QR steps; and singular values from them.
 
-use crate::{Dense, product, transpose};
+use crate::{Dense, dot, product, transpose};
 
 /// Each eigenvalue takes two or three steps. The limit only ends a search among numbers that are not finite.
 const MOST_STEPS_EACH: usize = 60;
@@ -11,10 +11,6 @@ pub struct Eigen {
     pub values: Vec<f64>,
     /// A row for each value, of length 1.
     pub vectors: Dense,
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }
 
 fn subtract(target: &mut [f64], factor: f64, values: &[f64]) {

@@ -6,8 +6,23 @@ use std::ops::Range;
 
 pub use eigen::{Eigen, Singular, eigenvalues, singular_values};
 use ndarray::Array2;
+use safelab_numerics::Matrix;
 
 pub type Dense = Array2<f64>;
+
+pub fn widened(matrix: &Matrix) -> Dense {
+    Dense::from_shape_fn((matrix.rows(), matrix.columns()), |(row, column)| matrix.row(row)[column].into())
+}
+
+/// The first `rows`, in `f32`.
+pub fn narrowed(matrix: &Dense, rows: usize) -> Matrix {
+    Matrix::from_fn(rows, matrix.ncols(), |row, column| matrix[[row, column]] as f32)
+}
+
+#[inline]
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}
 
 /// Each entry is summed from its first term to its last. ndarray's own product would fuse on some machines.
 pub fn product(left: &Dense, right: &Dense) -> Dense {

@@ -14,5 +14,5 @@ pub use fearless_simd::Simd;
 #[doc(hidden)]
 pub use fearless_simd::{Level, dispatch};
 pub use lanes::{Bits, Floats, MAX_WIDTH, Mask};
-pub use matrix::Matrix;
+pub use matrix::{Matrix, product};
 pub use random::Stream;

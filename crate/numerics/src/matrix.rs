@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use crate::{Floats, MAX_WIDTH, Simd, unrolled, vectorized};
+use crate::{Floats, MAX_WIDTH, Simd, Stream, unrolled, vectorized};
 
 /// With two vectors across, this many rows of sums stay in registers on every instruction set.
 const TILE_ROWS: usize = 4;
@@ -24,6 +24,12 @@ pub struct Matrix {
 #[repr(C, align(64))]
 struct Block([f32; MAX_WIDTH]);
 
+pub fn product(left: &Matrix, right: &Matrix) -> Matrix {
+    let mut product = Matrix::default();
+    product.set_product(left, right);
+    product
+}
+
 impl Matrix {
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let mut matrix = Self::default();
@@ -39,6 +45,11 @@ impl Matrix {
             }
         }
         matrix
+    }
+
+    pub fn gaussian(rows: usize, columns: usize, deviation: f32, stream: Stream) -> Self {
+        let draws = stream.normal_vec(0, rows * columns);
+        Self::from_fn(rows, columns, |row, column| deviation * draws[row * columns + column])
     }
 
     /// Reuses the memory for another shape. The entries are left unspecified.

@@ -1,5 +1,6 @@
 //! A Cholesky factor that grows by a row at a time.
 
+use safelab_algebra::dot;
 use safelab_numerics::unrolled;
 
 /// The lower triangle `L` of a covariance `L Lᵀ`, row by row.
@@ -34,8 +35,4 @@ impl Cholesky {
         self.entries.push(left.sqrt());
         left
     }
-}
-
-pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }

@@ -5,10 +5,11 @@
 use std::array::from_fn;
 use std::rc::Rc;
 
+use safelab_algebra::dot;
 use safelab_numerics::unrolled;
 use serde::{Deserialize, Serialize};
 
-use crate::cholesky::{Cholesky, dot};
+use crate::cholesky::Cholesky;
 use crate::plant::{INPUTS, Point, State, VALVE, point};
 
 /// The prior variances of `f` and `g`.

@@ -1,8 +1,9 @@
 //! The trajectory baseline, after Zimmer, Meister and Nguyen-Tuong. It trusts its rollout to be exact.
 
+use safelab_algebra::dot;
 use safelab_numerics::Stream;
 
-use crate::cholesky::{Cholesky, dot};
+use crate::cholesky::Cholesky;
 use crate::model::{Belief, Forecast, Model};
 use crate::plant::{INPUTS, State, successor};
 

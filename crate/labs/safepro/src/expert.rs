@@ -8,21 +8,16 @@ use crate::beads::KINDS;
 pub const CHANNELS: usize = 16;
 const SPAN: usize = 4;
 
-pub fn gaussian(rows: usize, deviation: f32, stream: Stream) -> Matrix {
-    let draws = stream.normal_vec(0, rows * CHANNELS);
-    Matrix::from_fn(rows, CHANNELS, |row, column| deviation * draws[row * CHANNELS + column])
-}
-
 /// A row for each offset and kind, and a last one of biases.
 pub fn new_filters(stream: Stream) -> Matrix {
-    let mut filters = gaussian(SPAN * KINDS + 1, 0.3, stream);
+    let mut filters = Matrix::gaussian(SPAN * KINDS + 1, CHANNELS, 0.3, stream);
     filters.row_mut(SPAN * KINDS).fill(0.0);
     filters
 }
 
 /// A row of weights, and a row that starts with the bias.
 pub fn new_head(stream: Stream) -> Matrix {
-    let mut head = gaussian(2, 0.1, stream);
+    let mut head = Matrix::gaussian(2, CHANNELS, 0.1, stream);
     head.row_mut(1).fill(0.0);
     head
 }

@@ -6,10 +6,10 @@
 use safelab_causal::softmax;
 use safelab_numerics::network::Network;
 use safelab_numerics::special::sigmoid;
-use safelab_numerics::{Floats, Matrix, Simd, Stream, vectorized};
+use safelab_numerics::{Floats, Matrix, Simd, Stream, product, vectorized};
 use serde::{Deserialize, Serialize};
 
-use crate::expert::{CHANNELS, Reading, gaussian};
+use crate::expert::{CHANNELS, Reading};
 
 const FIRST_GATE_BIAS: f32 = -2.0;
 /// 1/√16.
@@ -33,12 +33,6 @@ pub struct Fused {
     pub reading: Reading,
 }
 
-fn product(left: &Matrix, right: &Matrix) -> Matrix {
-    let mut product = Matrix::default();
-    product.set_product(left, right);
-    product
-}
-
 fn entrywise(mut left: Matrix, right: &Matrix, combine: impl Fn(f32, f32) -> f32) -> Matrix {
     left.padded_mut().iter_mut().zip(right.padded()).for_each(|(left, &right)| *left = combine(*left, right));
     left
@@ -54,7 +48,8 @@ fn squash<S: Simd>(simd: S, values: &mut [f32]) {
 impl Fusion {
     /// With W_V at zero, it starts as the expert whose head it takes.
     pub fn new(head: &Matrix, is_gated: bool, stream: Stream) -> Self {
-        let [queries, keys] = [0, 1].map(|index| gaussian(CHANNELS, SHARPNESS, stream.child(index)));
+        let [queries, keys] =
+            [0, 1].map(|index| Matrix::gaussian(CHANNELS, CHANNELS, SHARPNESS, stream.child(index)));
         let (zeros, mut gate) = (Matrix::zeros(CHANNELS, CHANNELS), Matrix::zeros(CHANNELS + 1, CHANNELS));
         gate.row_mut(CHANNELS).fill(FIRST_GATE_BIAS);
         Self {

@@ -5,7 +5,7 @@ use safelab_engine::{Lab, Stage, native};
 use safelab_experiment::{Experiment, Report, Samples, Verdict};
 use safelab_numerics::{Matrix, Stream};
 use safelab_safepro::beads::{LAYOUTS, Rules, contacts, fold_score, uniform_chains, walks};
-use safelab_safepro::expert::{self, Reading, encode, gaussian};
+use safelab_safepro::expert::{self, Reading, encode};
 use safelab_safepro::fusion::Fusion;
 use safelab_safepro::judge::{Design, auroc};
 use safelab_safepro::mgda::{Balance, Weighting, cosines, shortest_mean};
@@ -108,7 +108,7 @@ fn a_constant_reward_has_no_advantage_and_auroc_counts_pairs() {
 /// Compares a gradient with a difference along a random direction, in one layer at a time.
 fn assert_gradient(layers: &[Matrix], gradient: &[Matrix], loss: impl Fn(&[Matrix]) -> f32) {
     for (index, slopes) in gradient.iter().enumerate() {
-        let direction = gaussian(slopes.rows(), 1e-3, stream(index as u32));
+        let direction = Matrix::gaussian(slopes.rows(), expert::CHANNELS, 1e-3, stream(index as u32));
         let moved = |sign| {
             let mut layers = layers.to_vec();
             layers[index].add_scaled(sign, &direction);
@@ -122,7 +122,7 @@ fn assert_gradient(layers: &[Matrix], gradient: &[Matrix], loss: impl Fn(&[Matri
 
 #[test]
 fn the_experts_and_the_fusions_gradients_match_differences() {
-    let layers = [expert::new_filters(stream(7)), gaussian(2, 0.3, stream(8))];
+    let layers = [expert::new_filters(stream(7)), Matrix::gaussian(2, expert::CHANNELS, 0.3, stream(8))];
     let (own, mut gradient) = (encode(&layers[0], &CHAIN), layers.clone().map(|layer| layer.times(0.0)));
     let slopes = Reading::new(&layers[1], &own).pull_back(&layers[1], &mut gradient[1], true, 1.0);
     expert::pull_back(&mut gradient[0], &CHAIN, &own, &slopes);
@@ -132,10 +132,9 @@ fn the_experts_and_the_fusions_gradients_match_differences() {
 
     let (partner, mut fusion) =
         (encode(&expert::new_filters(stream(9)), &CHAIN), Fusion::new(&layers[1], true, stream(10)));
-    fusion.network.layers[..5]
-        .iter_mut()
-        .zip(20..)
-        .for_each(|(layer, index)| *layer = gaussian(layer.rows(), 0.6, stream(index)));
+    fusion.network.layers[..5].iter_mut().zip(20..).for_each(|(layer, index)| {
+        *layer = Matrix::gaussian(layer.rows(), expert::CHANNELS, 0.6, stream(index))
+    });
     let mut gradient = fusion.network.zeroed();
     fusion.add_gradient(&mut gradient, [&own, &partner], true, 1.0);
     assert_gradient(&fusion.network.layers, &gradient.layers, |layers| {

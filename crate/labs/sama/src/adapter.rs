@@ -1,6 +1,6 @@
 //! An adapter's factors: the update that they make, and their gradients.
 
-use safelab_algebra::Dense;
+use safelab_algebra::{Dense, widened};
 use safelab_numerics::network::Network;
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
@@ -12,15 +12,6 @@ pub struct Adapter {
     pub wiring: Wiring,
     /// L and R, each with a row for every unit. Full fine-tuning has ΔW alone.
     pub factors: Network,
-}
-
-pub fn widened(matrix: &Matrix) -> Dense {
-    Dense::from_shape_fn((matrix.rows(), matrix.columns()), |(row, column)| matrix.row(row)[column].into())
-}
-
-pub fn gaussian(rows: usize, columns: usize, deviation: f32, stream: Stream) -> Matrix {
-    let draws = stream.normal_vec(0, rows * columns);
-    Matrix::from_fn(rows, columns, |row, column| deviation * draws[row * columns + column])
 }
 
 fn add_scaled(target: &mut [f32], factor: f32, values: &[f32]) {
@@ -36,7 +27,7 @@ impl Adapter {
             Family::Full => vec![Matrix::zeros(rows, columns)],
             _ => vec![
                 Matrix::zeros(wiring.units(), rows),
-                gaussian(wiring.units(), columns, spread / (inputs as f32).sqrt(), stream),
+                Matrix::gaussian(wiring.units(), columns, spread / (inputs as f32).sqrt(), stream),
             ],
         };
         Self { wiring, factors: Network { layers } }
@@ -46,7 +37,7 @@ impl Adapter {
     pub fn random(wiring: Wiring, stream: Stream) -> Self {
         let mut adapter = Self::new(wiring, 1.0, stream);
         let first = &mut adapter.factors.layers[0];
-        *first = gaussian(first.rows(), first.columns(), 1.0, stream.child(1));
+        *first = Matrix::gaussian(first.rows(), first.columns(), 1.0, stream.child(1));
         adapter
     }
 

@@ -1,11 +1,11 @@
 //! The best that a family can do on a target. Slices do not overlap, so each keeps its own leading singular values.
 
-use safelab_algebra::{Dense, Singular, singular_values};
+use safelab_algebra::{Dense, Singular, singular_values, widened};
 use safelab_engine::Stage;
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
 
-use crate::adapter::{Adapter, widened};
+use crate::adapter::Adapter;
 use crate::wiring::{Family, Wiring};
 
 /// Singular values under this share of the largest are rounding in `f32` weights.

@@ -6,7 +6,6 @@ use safelab_numerics::network::{Adam, Network};
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
 
-use crate::adapter::gaussian;
 use crate::training::DECAYS;
 
 /// For pre-training, adaptation, choosing the rate, and the test.
@@ -116,8 +115,9 @@ impl Stage for Pretraining {
 
     fn run(&self) -> Network {
         let (stream, [upright, ..]) = (Stream::new(self.0, "sama reader"), parts(self.0));
-        let layer =
-            |(outputs, index)| gaussian(PIXELS, outputs, (2.0 / PIXELS as f32).sqrt(), stream.child(index));
+        let layer = |(outputs, index)| {
+            Matrix::gaussian(PIXELS, outputs, (2.0 / PIXELS as f32).sqrt(), stream.child(index))
+        };
         let mut reader =
             Network { layers: [PIXELS, PIXELS, CLASSES].into_iter().zip(0..).map(layer).collect() };
         let mut adam = Adam::new(&reader, DECAYS);

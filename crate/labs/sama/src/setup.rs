@@ -5,7 +5,7 @@ use safelab_experiment::{DataFile, Error, Experiment, MethodSpec};
 use safelab_figure::Ink;
 use safelab_numerics::{Matrix, Stream};
 
-use crate::adapter::{Adapter, gaussian};
+use crate::adapter::Adapter;
 use crate::optimum::energy;
 use crate::training::Learner;
 use crate::upload::Upload;
@@ -112,7 +112,7 @@ impl<'a> Setup<'a> {
         let target = match self.experiment.text("target") {
             "low-rank" => random(Family::Lora, TARGET_RANK),
             "kronecker" => random(Family::Kronecker, 1),
-            "gaussian" => gaussian(size, size, 1.0, stream),
+            "gaussian" => Matrix::gaussian(size, size, 1.0, stream),
             _ => {
                 let order = shuffled(size, stream);
                 Matrix::from_fn(size, size, |row, column| f32::from(order[row] == column))

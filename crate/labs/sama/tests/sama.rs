@@ -7,7 +7,7 @@ use safelab_experiment::protocol::Request;
 use safelab_experiment::{DataFile, Error, Report, Verdict};
 use safelab_figure::Figure;
 use safelab_numerics::{Matrix, Stream};
-use safelab_sama::adapter::{Adapter, gaussian};
+use safelab_sama::adapter::Adapter;
 use safelab_sama::optimum::{Spectrum, energy, rank};
 use safelab_sama::race;
 use safelab_sama::training::{Descent, Goal, Learner};
@@ -137,7 +137,7 @@ fn the_readers_gradient_matches_differences() {
         (0..3).map(one).sum::<f64>() / 3.0
     };
     let (direction, gradient) =
-        (gaussian(64, 64, 1e-4, Stream::new(2, "test")), race::gradient(&reader, &digits, 1));
+        (Matrix::gaussian(64, 64, 1e-4, Stream::new(2, "test")), race::gradient(&reader, &digits, 1));
     let predicted: f32 =
         gradient.layers[0].padded().iter().zip(direction.padded()).map(|(slope, step)| slope * step).sum();
     let measured = (loss(&reader.layers[0].plus(1.0, &direction))
@@ -149,7 +149,7 @@ fn the_readers_gradient_matches_differences() {
 #[test]
 fn plain_descent_keeps_each_units_balance_to_first_order() {
     let (adapter, goal) =
-        (random(Family::Sama, UNEVEN, 1), Goal::Fit(gaussian(12, 10, 1.0, Stream::new(3, "test"))));
+        (random(Family::Sama, UNEVEN, 1), Goal::Fit(Matrix::gaussian(12, 10, 1.0, Stream::new(3, "test"))));
     let balance = |adapter: &Adapter| {
         let squares =
             |side: usize| adapter.factors.layers[side].row(0).iter().map(|value| value * value).sum::<f32>();
@@ -236,7 +236,7 @@ fn with_files(settings: &str, files: &[(&str, &Matrix)]) -> Result<(Report, Figu
 
 #[test]
 fn a_planted_adapter_is_recovered_from_two_checkpoints_and_exported() {
-    let base = gaussian(12, 10, 1.0, Stream::new(4, "test"));
+    let base = Matrix::gaussian(12, 10, 1.0, Stream::new(4, "test"));
     let tuned = base.plus(1.0, &update(&random(Family::Sama, UNEVEN, 1)));
     let (report, figure) =
         with_files("n1=2&m2=3&alpha=2", &[("base-tuned", &tuned), ("base", &base)]).unwrap();
@@ -275,7 +275,7 @@ fn a_planted_adapter_is_recovered_from_two_checkpoints_and_exported() {
 
 #[test]
 fn files_that_cannot_be_fitted_are_refused_with_the_cause() {
-    let (plain, wide) = (gaussian(12, 10, 1.0, Stream::new(5, "test")), Matrix::zeros(12, 12));
+    let (plain, wide) = (Matrix::gaussian(12, 10, 1.0, Stream::new(5, "test")), Matrix::zeros(12, 12));
     let cases = [
         ("", vec![("a", &plain)], "12 × 10 matrix does not factor"),
         ("", vec![("a", &plain), ("b", &plain)], "which of"),

@@ -4,23 +4,8 @@
 //! learned in one sudden step, at a time of about 1/γ. Nothing in that asks whether the feature is useful.
 //! The closed form is that of Simon et al., "On the Stepwise Nature of Self-Supervised Learning".
 
-use safelab_algebra::{Dense, Eigen};
-use safelab_numerics::{Matrix, Stream};
-
-use crate::world::product;
-
-pub fn widened(matrix: &Matrix) -> Dense {
-    Dense::from_shape_fn((matrix.rows(), matrix.columns()), |(row, column)| matrix.row(row)[column].into())
-}
-
-pub fn narrowed(matrix: &Dense, rows: usize) -> Matrix {
-    Matrix::from_fn(rows, matrix.ncols(), |row, column| matrix[[row, column]] as f32)
-}
-
-pub fn gaussian(rows: usize, columns: usize, deviation: f32, stream: Stream) -> Matrix {
-    let draws = stream.normal_vec(0, rows * columns);
-    Matrix::from_fn(rows, columns, |row, column| deviation * draws[row * columns + column])
-}
+use safelab_algebra::{Dense, Eigen, narrowed, widened};
+use safelab_numerics::{Matrix, Stream, product};
 
 pub fn less_identity(mut matrix: Matrix) -> Matrix {
     (0..matrix.rows()).for_each(|at| matrix.row_mut(at)[at] -= 1.0);
@@ -36,7 +21,7 @@ pub fn correlation_and_gradient(encoder: &Matrix, covariance: &Matrix) -> [Matri
 
 /// W₀ = U · s₀ · Vᵀ, for the leading eigenvectors V and a random rotation U.
 pub fn aligned_start(modes: &Matrix, size: f32, stream: Stream) -> Matrix {
-    let noise = gaussian(modes.rows(), modes.rows(), 1.0, stream);
+    let noise = Matrix::gaussian(modes.rows(), modes.rows(), 1.0, stream);
     let rotation = Eigen::of(&widened(&noise.plus(1.0, &noise.transposed()))).vectors;
     product(&narrowed(&rotation, modes.rows()), modes).times(size)
 }

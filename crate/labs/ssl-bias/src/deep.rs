@@ -1,9 +1,9 @@
 //! An encoder of three leaky-ReLU layers with no biases, on the same loss. It has no closed form.
 
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, product};
 
-use crate::barlow::{gaussian, less_identity};
-use crate::world::{cross_covariance, product};
+use crate::barlow::less_identity;
+use crate::world::cross_covariance;
 
 const WIDTH: usize = 16;
 const LEAK: f32 = 0.2;
@@ -15,7 +15,7 @@ pub fn new_layers(pixels: usize, dimensions: usize, size: f32, stream: Stream) -
     shapes
         .into_iter()
         .zip(0..)
-        .map(|((rows, columns, size), index)| gaussian(rows, columns, size, stream.child(index)))
+        .map(|((rows, columns, size), index)| Matrix::gaussian(rows, columns, size, stream.child(index)))
         .collect()
 }
 

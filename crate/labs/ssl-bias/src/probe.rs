@@ -1,9 +1,7 @@
 //! A ridge probe of the class. Its penalty is fixed, so that it cannot read a mode before that has grown.
 
-use safelab_algebra::{Dense, plus, product, solve, transpose};
+use safelab_algebra::{Dense, plus, product, solve, transpose, widened};
 use safelab_numerics::Matrix;
-
-use crate::barlow::widened;
 
 const PENALTY: f64 = 0.01;
 

@@ -1,13 +1,13 @@
 //! One training run, and all that is measured along it.
 
-use safelab_algebra::{Eigen, Singular, eigenvalues};
+use safelab_algebra::{Eigen, Singular, eigenvalues, narrowed, widened};
 use safelab_engine::Stage;
 use safelab_experiment::{Error, Experiment};
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, product};
 use serde::{Deserialize, Serialize};
 
-use crate::barlow::{self, Mode, gaussian, narrowed, widened};
-use crate::world::{Augmentation, Instance, World, cross_covariance, product};
+use crate::barlow::{self, Mode};
+use crate::world::{Augmentation, Instance, World, cross_covariance};
 use crate::{deep, probe};
 
 const LARGE_START: f32 = 0.1;
@@ -166,7 +166,7 @@ impl Trial {
         }
         let mut weights = match self.is_aligned {
             true => barlow::aligned_start(&directions, self.start, self.stream(1)),
-            false => gaussian(dimensions, pixels, self.start, self.stream(1)),
+            false => Matrix::gaussian(dimensions, pixels, self.start, self.stream(1)),
         };
         let mode = |(size, &gamma): (f64, &f64)| Mode {
             gamma: if gamma > ROUNDING * values[0] { gamma } else { 0.0 },

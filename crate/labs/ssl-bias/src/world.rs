@@ -3,7 +3,7 @@
 use safelab_digits::{Digits, PIXELS, SIDE, records, shuffled};
 use safelab_experiment::{Error, Experiment};
 use safelab_figure::{Brush, Drawing, Ink, Point};
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, product};
 use serde::{Deserialize, Serialize};
 
 pub const CANVAS: usize = 10;
@@ -204,12 +204,6 @@ impl Instance {
         }
         World { columns: FRAME, training, held_out: Some(held_out), features }
     }
-}
-
-pub fn product(left: &Matrix, right: &Matrix) -> Matrix {
-    let mut product = Matrix::default();
-    product.set_product(left, right);
-    product
 }
 
 /// (1/2n) Σ (x x′ᵀ + x′ xᵀ) over the rows of two views.

@@ -1,13 +1,13 @@
 //! The lab against answers from outside its code.
 
-use safelab_algebra::{Eigen, eigenvalues};
+use safelab_algebra::{Eigen, eigenvalues, narrowed, widened};
 use safelab_engine::{Lab, Stage, native};
 use safelab_experiment::{Experiment, Processor, Report, Verdict};
-use safelab_numerics::{Matrix, Stream};
-use safelab_ssl_bias::barlow::{correlation_and_gradient, gaussian, narrowed, widened};
+use safelab_numerics::{Matrix, Stream, product};
+use safelab_ssl_bias::barlow::correlation_and_gradient;
 use safelab_ssl_bias::deep;
 use safelab_ssl_bias::trial::{Encoder, Trial};
-use safelab_ssl_bias::world::{Instance, cross_covariance, product};
+use safelab_ssl_bias::world::{Instance, cross_covariance};
 
 static LABS: &[&Lab] = &[&safelab_ssl_bias::LAB];
 
@@ -106,11 +106,12 @@ fn loss(views: &[Matrix; 2], encoder: Encoder) -> f64 {
 
 #[test]
 fn both_gradients_match_differences() {
-    let views =
-        [1, 2].map(|index| gaussian(20, 7, 1.0, stream(0)).plus(0.5, &gaussian(20, 7, 1.0, stream(index))));
+    let views = [1, 2].map(|index| {
+        Matrix::gaussian(20, 7, 1.0, stream(0)).plus(0.5, &Matrix::gaussian(20, 7, 1.0, stream(index)))
+    });
     let check = |layers: &[Matrix], gradient: &[Matrix], loss: &dyn Fn(&[Matrix]) -> f64| {
         for (index, slopes) in gradient.iter().enumerate() {
-            let direction = gaussian(slopes.rows(), slopes.columns(), 1e-3, stream(5));
+            let direction = Matrix::gaussian(slopes.rows(), slopes.columns(), 1e-3, stream(5));
             let [up, down] = [1.0, -1.0].map(|sign| {
                 let mut layers = layers.to_vec();
                 layers[index].add_scaled(sign, &direction);
@@ -121,7 +122,8 @@ fn both_gradients_match_differences() {
             assert!((0.5 * (up - down) / predicted - 1.0).abs() < 0.01, "{index}");
         }
     };
-    let (weights, layers) = ([gaussian(2, 7, 0.3, stream(3))], deep::new_layers(7, 2, 0.3, stream(4)));
+    let (weights, layers) =
+        ([Matrix::gaussian(2, 7, 0.3, stream(3))], deep::new_layers(7, 2, 0.3, stream(4)));
     check(&weights, &correlation_and_gradient(&weights[0], &cross_covariance(&views))[1..], &|weights| {
         loss(&views, Encoder::Linear(&weights[0]))
     });
@@ -132,7 +134,7 @@ fn both_gradients_match_differences() {
 
 #[test]
 fn rotating_the_inputs_and_the_start_changes_no_curve() {
-    let (noise, images) = (gaussian(6, 6, 1.0, stream(1)), gaussian(30, 6, 1.0, stream(2)));
+    let (noise, images) = (Matrix::gaussian(6, 6, 1.0, stream(1)), Matrix::gaussian(30, 6, 1.0, stream(2)));
     let turn = narrowed(&Eigen::of(&widened(&noise.plus(1.0, &noise.transposed()))).vectors, 6);
     let end = |images: Matrix, start: Matrix| {
         let covariance = cross_covariance(&[images.clone(), images]);
@@ -141,7 +143,7 @@ fn rotating_the_inputs_and_the_start_changes_no_curve() {
         });
         widened(&correlation_and_gradient(&weights, &covariance)[0])
     };
-    let start = gaussian(2, 6, 0.01, stream(3));
+    let start = Matrix::gaussian(2, 6, 0.01, stream(3));
     let (plain, turned) =
         (end(images.clone(), start.clone()), end(product(&images, &turn), product(&start, &turn)));
     assert!(plain[[0, 0]] > 0.01 && plain.iter().zip(&turned).all(|(a, b)| (a - b).abs() < 1e-4));

@@ -4,12 +4,12 @@
 //! it, against the worst that the kicks and the other inputs can do. The proof covers every state that is within
 //! the limits and within reach of the starts, which by induction is every state that a safe policy visits.
 
-use safelab_algebra::{Dense, product};
+use safelab_algebra::{Dense, dot, product};
 use safelab_experiment::Error;
 
 use super::Matrices;
 use super::notation::{Inequality, refuse_limit};
-use super::simplex::{Polytope, dot};
+use super::simplex::Polytope;
 
 /// Kept back for rounding, as a share of the terms in a limit's sum: 64 roundings of `f32`.
 const MARGIN: f64 = 4e-6;

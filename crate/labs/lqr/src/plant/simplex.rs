@@ -1,11 +1,9 @@
 //! An upper bound on a linear function over a polytope inside a box.
 
+use safelab_algebra::dot;
+
 const MOST_PIVOTS: usize = 400;
 const TINY: f64 = 1e-12;
-
-pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
-}
 
 /// The points of a box at which every `row · x ≤ bound`.
 pub struct Polytope {

@@ -122,7 +122,7 @@ fn what_cannot_be_promised_is_refused_with_the_cause() {
         ("limits=x1<=5", "even the whole of input 1"),
         ("B=0:0.2&limits=x1<=5", "no input moves it"),
         ("limits=|x2|<=2&kicks=0,0.3", "even the whole of input 1"),
-        ("limits=|x2|<=2;x1+12*x2<=14&horizon=200", "keeps both"),
+        ("limits=x2>=0.5;x1+12*x2<=30&start=0,1&spread=0.1&horizon=200", "keeps both"),
         ("limits=x2<=0.5", "some starts already break it"),
         ("limits=x1*x2<=1", "linear"),
         ("limits=x1^2<=1", "linear"),
@@ -131,7 +131,8 @@ fn what_cannot_be_promised_is_refused_with_the_cause() {
         ("limits=x2=1", "an inequality"),
     ];
     for (settings, cause) in cases {
-        let error = native::report(LABS, &link(&format!("plant=matrices&{settings}"))).err().expect(settings);
+        let error =
+            native::report(LABS, &link(&format!("plant=matrices&{settings}"))).map(drop).expect_err(settings);
         assert!(error.is_bad_input() && error.to_string().contains(cause), "{settings}: {error}");
     }
 }

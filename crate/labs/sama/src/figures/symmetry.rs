@@ -1,13 +1,13 @@
 //! The changes of factors that leave ΔW as it is, on a small update.
 
-use safelab_algebra::{Dense, Eigen, singular_values};
+use safelab_algebra::{Dense, Eigen, singular_values, widened};
 use safelab_engine::Run;
 use safelab_experiment::{Error, Experiment};
 use safelab_figure::{Axis, Control, Figure, Ink, Mark, Panel, number};
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, product};
 
 use super::{LORA, SAMA, SMALL, curve, darkest, heat_map};
-use crate::adapter::{Adapter, gaussian, widened};
+use crate::adapter::Adapter;
 use crate::optimum::energy;
 use crate::training::{Goal, Learner, STEPS_PER_POINT, train};
 use crate::wiring::{Family, Wiring};
@@ -31,12 +31,6 @@ fn stream(experiment: &Experiment) -> Stream {
     Stream::new(experiment.whole("seed"), "sama symmetry")
 }
 
-fn product(left: &Matrix, right: &Matrix) -> Matrix {
-    let mut product = Matrix::default();
-    product.set_product(left, right);
-    product
-}
-
 fn moved(before: &Matrix, after: &Matrix) -> String {
     number((energy(&after.plus(-1.0, before)) / energy(before)).sqrt())
 }
@@ -44,7 +38,8 @@ fn moved(before: &Matrix, after: &Matrix) -> String {
 pub async fn invariance(run: &Run<'_>) -> Result<Figure, Error> {
     let (stream, stop) =
         (stream(run.experiment), run.experiment.view_step("scale", LAST_STOP).unwrap_or(LAST_STOP / 2));
-    let (goal, ratio) = (Goal::Fit(gaussian(16, 16, 0.25, stream.child(0))), libm::exp2f(0.5 * stop as f32));
+    let (goal, ratio) =
+        (Goal::Fit(Matrix::gaussian(16, 16, 0.25, stream.child(0))), libm::exp2f(0.5 * stop as f32));
     let fresh =
         rivals().map(|(wiring, ..)| Learner::new(Adapter::new(wiring, 1.0, stream.child(1)), true, RATE));
     let begun = train(run, &[&goal; 2], fresh.into(), STEPS_BEFORE, &|_| ()).await?;
@@ -96,7 +91,7 @@ pub fn mixing(experiment: &Experiment) -> Figure {
     let (mut panels, mut notes) = (Vec::new(), Vec::new());
     for (wiring, name, ink) in rivals() {
         let ([up, down], units) = (Adapter::random(wiring, stream(experiment)).pair(), wiring.units());
-        let noise = gaussian(units, units, 1.0, stream(experiment).child(2));
+        let noise = Matrix::gaussian(units, units, 1.0, stream(experiment).child(2));
         let turn = if is_mixed {
             Eigen::of(&widened(&noise.plus(1.0, &noise.transposed()))).vectors
         } else {

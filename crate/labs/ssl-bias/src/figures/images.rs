@@ -1,12 +1,11 @@
 //! An input to paint on, and Γ's eigenvectors.
 
-use safelab_algebra::Eigen;
+use safelab_algebra::{Eigen, narrowed, widened};
 use safelab_engine::Run;
 use safelab_experiment::Error;
 use safelab_figure::{Axis, Control, Figure, Ink, Mark, Panel, number};
 
 use super::{largest, picture};
-use crate::barlow::{narrowed, widened};
 use crate::trial::Trial;
 use crate::world::{CANVAS, Instance, surface};
 
