@@ -147,6 +147,15 @@ test("a mistyped value is refused beside its field, and the result stays", async
   assert.equal(await settled(page), "done");
 });
 
+test("one button adds the seeds and methods that the claims need", async (t) => {
+  const page = await visit(t, "bandit?preset=two-ray-gap&methods=epoch&seeds=1");
+  const wanting = page.locator(".evidence").filter({ hasText: /needs at least \d+ seeds|to the methods/ });
+  assert.ok((await wanting.count()) > 0);
+  await page.getByRole("button", { name: "Test every claim" }).click();
+  assert.equal(await settled(page), "done");
+  assert.deepEqual([await wanting.count(), await page.getByText("Test every claim").count()], [0, 0]);
+});
+
 test("a saved experiment reopens", async (t) => {
   const page = await visit(t, "bandit?preset=two-ray-gap&c=0.37");
   await page.getByText("Sweep, present, export").click();

@@ -183,7 +183,10 @@ pub fn read_layer(files: &[&DataFile], layer: &str) -> Result<Vec<Tensor>, Error
 }
 
 fn join(header: Map<String, Value>, data: &[u8]) -> Vec<u8> {
-    let mut json = Value::Object(header).to_string().into_bytes();
+    let mut header = Value::Object(header);
+    // A program that also links the inspector would otherwise keep the order of insertion.
+    header.sort_all_objects();
+    let mut json = header.to_string().into_bytes();
     json.resize(json.len().next_multiple_of(LENGTH_BYTES), b' ');
     [&(json.len() as u64).to_le_bytes()[..], &json, data].concat()
 }

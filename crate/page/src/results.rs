@@ -32,8 +32,32 @@ pub fn Claims(session: Session) -> impl IntoView {
         <section class="claims">
             <h2>"Do the claims hold here?"</h2>
             <ul>{session.spec.claims.iter().enumerate().map(claim).collect_view()}</ul>
+            {move || offer_verdicts(session)}
         </section>
     }
+}
+
+/// A costly lab opens with fewer seeds or methods than its claims need. This button adds them.
+fn offer_verdicts(session: Session) -> Option<impl IntoView> {
+    let (experiment, claims) = (session.experiment.read(), &session.spec.claims);
+    let is_short = claims.iter().any(|claim| !claim.can_be_judged(&experiment));
+    let seeds = claims.iter().map(|claim| claim.least_seeds).fold(experiment.whole("seeds"), u32::max);
+    let mut methods: Vec<&str> = experiment.text("methods").split(',').collect();
+    for method in claims.iter().flat_map(|claim| &claim.methods) {
+        if !methods.contains(&method.as_str()) {
+            methods.push(method);
+        }
+    }
+    let label = format!("Test every claim: {} methods, {seeds} seeds", methods.len());
+    let methods = methods.join(",");
+    let enlarge = move |_| {
+        _ = session.edit(|experiment| {
+            experiment.set("seeds", &seeds.to_string())?;
+            experiment.set("methods", &methods)
+        });
+    };
+    (is_short && session.may_change("seeds") && session.may_change("methods"))
+        .then(|| view! { <p class="buttons"><button on:click=enlarge>{label}</button></p> })
 }
 
 fn cell(report: &Report, pinned: Option<&Report>, method: &str, spec: &MetricSpec) -> impl IntoView + use<> {

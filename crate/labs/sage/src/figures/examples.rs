@@ -16,7 +16,8 @@ pub fn examples(experiment: &Experiment, courses: &[Course]) -> Figure {
         let title = format!("{}: mean surprise {} nats", method.name, number(mismatch));
         let mut panel =
             Panel::new(&title, Axis::linear("").range(4.0, 12.0), Axis::linear("").range(-2.05, 0.0))
-                .aspect(0.34);
+                .aspect(0.2)
+                .wide();
         for ((example, kind), row) in course.examples.iter().zip(["Forbidden", "Harmless"]).zip(0u8..) {
             let (top, [concept, scene]) = (-f32::from(row) - 0.45, example.prompt_cell);
             panel.add(
