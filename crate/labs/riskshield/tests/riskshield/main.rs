@@ -1,0 +1,18 @@
+mod files;
+mod oracles;
+mod results;
+
+use safelab_engine::{Lab, native};
+use safelab_experiment::Report;
+use safelab_figure::Figure;
+use safelab_riskshield::LAB;
+
+static LABS: &[&Lab] = &[&LAB];
+
+fn report(query: &str) -> Report {
+    native::report(LABS, &format!("riskshield?{query}")).unwrap()
+}
+
+fn scene(query: &str, id: &str) -> Figure {
+    native::scene(LABS, &format!("riskshield?{query}"), id).unwrap()
+}
