@@ -24,6 +24,8 @@ pub static LABS: &[&Lab] = &[
     &fair_macpo::LAB,
     #[cfg(feature = "riskshield")]
     &riskshield::LAB,
+    #[cfg(feature = "protege")]
+    &protege::LAB,
     #[cfg(feature = "sama")]
     &sama::LAB,
     #[cfg(feature = "sage")]
@@ -32,6 +34,8 @@ pub static LABS: &[&Lab] = &[
     &safepro::LAB,
     #[cfg(feature = "ssl-bias")]
     &ssl_bias::LAB,
+    #[cfg(feature = "safecut")]
+    &safecut::LAB,
 ];
 
 pub fn catalogue() -> Vec<&'static LabSpec> {

@@ -27,10 +27,12 @@ pub const BUILT_IN: &[(&str, &str)] = &[
     ("fair-macpo", include_str!("../../../www/lessons/fair-macpo.md")),
     ("inspect", include_str!("../../../www/lessons/inspect.md")),
     ("riskshield", include_str!("../../../www/lessons/riskshield.md")),
+    ("protege", include_str!("../../../www/lessons/protege.md")),
     ("sama", include_str!("../../../www/lessons/sama.md")),
     ("sage", include_str!("../../../www/lessons/sage.md")),
     ("safepro", include_str!("../../../www/lessons/safepro.md")),
     ("ssl-bias", include_str!("../../../www/lessons/ssl-bias.md")),
     ("course", include_str!("../../../www/lessons/course.md")),
+    ("safecut", include_str!("../../../www/lessons/safecut.md")),
     ("class", include_str!("../../../www/lessons/class.md")),
 ];

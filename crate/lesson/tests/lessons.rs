@@ -30,11 +30,13 @@ fn the_runs_give_the_answers_that_the_lessons_go_on_to_explain() {
         ("fair-macpo", &["0.35", "safe-fair", "safe-fair", "1", "fails"]),
         ("inspect", &["36", "59", "50", "inconclusive"]),
         ("riskshield", &["100", "94", "full-trace", "20"]),
+        ("protege", &["39", "outcome", "random", "96"]),
         ("sama", &["64", "sama", "lora", "fails", "fails"]),
         ("sage", &["98", "teacher", "control", "88"]),
         ("safepro", &["untuned", "mgda", "fails", "35"]),
         ("ssl-bias", &["1.7", "0.086", "70", "redrawn"]),
         ("course", &["linucb", "unconstrained", "one-step", "97", "focal", "safe-fair"]),
+        ("safecut", &["0.8", "exchange", "88", "fails"]),
         ("class", &["linucb", "no-exploration", "0.7", "0", "truncated", "holds"]),
     ];
     let only = std::env::var("LABS").ok();
