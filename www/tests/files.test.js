@@ -48,6 +48,10 @@ test("a pair of checkpoints gives the command's result and adapter, for the laye
 
   await layer.fill("third");
   await layer.press("Enter");
-  await page.getByRole("alert").getByText(/"third" names no matrix; choose from first.weight/).first().waitFor();
+  await page
+    .getByRole("alert")
+    .getByText(/"third" names no matrix; choose from first.weight/)
+    .first()
+    .waitFor();
   assert.deepEqual(page.faults, []);
 });
