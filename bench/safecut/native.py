@@ -15,7 +15,9 @@ ROWS, FEATURES, CLASSES, SPREAD, K = 16_000, 512, 10, 2, 20
 def prepare() -> Callable[[], float]:
     generator = np.random.default_rng(1)
     centres = generator.standard_normal((CLASSES, FEATURES), np.float32)
-    points = centres[np.arange(ROWS) % CLASSES] + SPREAD * generator.standard_normal((ROWS, FEATURES), np.float32)
+    points = centres[np.arange(ROWS) % CLASSES] + SPREAD * generator.standard_normal(
+        (ROWS, FEATURES), np.float32
+    )
     units = points / np.linalg.norm(points, axis=1, keepdims=True)
 
     def search() -> float:

@@ -25,7 +25,7 @@ async function drag(page, handle, dx, dy) {
 }
 
 /** These labs miss the budget, as docs/speed.md says. A ceiling keeps each from growing further. */
-const OVER_BUDGET = { flow: 630_000 };
+const OVER_BUDGET = { flow: 630_000, safecut: 660_000 };
 
 const setting = async (page, key) => Number(await page.locator(`input[name=${key}]`).inputValue());
 

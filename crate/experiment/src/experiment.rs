@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, LabSpec, MethodSpec, Record};
 
 /// The most that one experiment's files may hold.
-pub const MAX_DATA_BYTES: usize = 64 << 20;
+pub const MAX_DATA_BYTES: usize = 128 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DataFile {

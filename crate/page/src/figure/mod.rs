@@ -51,7 +51,7 @@ pub fn FigureCard(session: Session, index: usize) -> impl IntoView {
                 host().download_png(&name, &file, &url)
             }
         };
-        view! { <button class="quiet" aria-label=format!("Download “{}” as {format}", spec.title) disabled=move || !slot.current.get() on:click=save>{format}</button> }
+        view! { <button class="quiet" hidden=move || figure.read().panels.is_empty() aria-label=format!("Download “{}” as {format}", spec.title) disabled=move || !slot.current.get() on:click=save>{format}</button> }
     };
     let attachments = move || {
         let button = |(index, file): (usize, &Attachment)| {

@@ -43,7 +43,7 @@ pub fn Picture(
         </div>
         <div class="notes">{move || figure.read().notes.iter().map(|note| view! { <p>{note.clone()}</p> }).collect_view()}</div>
         {move || figure.read().table.clone().map(table)}
-        <details class="numbers" on:toggle=move |_| numbers.update(|open| *open = !*open)>
+        <details class="numbers" hidden=move || count.get() == 0 on:toggle=move |_| numbers.update(|open| *open = !*open)>
             <summary>"Data table"</summary>
             {move || numbers.get().then(|| table(figure.read().data(MOST_ROWS_PER_SERIES)))}
         </details>
