@@ -10,6 +10,7 @@ pub mod protocol;
 mod replay;
 mod report;
 mod saved;
+mod seeds;
 mod setting;
 mod spec;
 
@@ -21,5 +22,6 @@ pub use module::only_in_full_module;
 pub use replay::{Likeness, Record, Replay};
 pub use report::{Metric, Processor, Report, Samples, Seeds};
 pub use saved::Saved;
+pub use seeds::paired;
 pub use setting::{Kind, Range, SettingSpec};
 pub use spec::{Better, Catalogue, FigureSpec, LabSpec, MethodSpec, MetricSpec, Paper, Preset, Timing};

@@ -133,6 +133,14 @@ pub struct Handle {
     pub reach: Option<f32>,
 }
 
+impl Handle {
+    /// Each binding is a setting's key and its weights.
+    pub fn new(label: &str, at: Point, bindings: &[(&str, Point)]) -> Self {
+        let bindings = bindings.iter().map(|&(key, weights)| Binding { key: key.into(), weights }).collect();
+        Self { label: label.into(), at, bindings, reach: None }
+    }
+}
+
 /// Gives the setting `key` the value `weights · position`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
@@ -152,6 +160,16 @@ pub enum Control {
     /// Playing by hand. Each `(move, name)` button appends its move to a view key, a list separated by commas.
     /// Moves beyond the `most` are ignored, so a game that has ended gives its own length.
     Moves { key: String, label: String, options: Vec<(String, String)>, most: u32 },
+}
+
+impl Control {
+    pub fn scrubber(key: &str, label: &str, value: u32, last: u32, readout: String) -> Self {
+        Self::Scrubber { key: key.into(), label: label.into(), value, last, readout }
+    }
+
+    pub fn choice(key: &str, label: &str, value: &str, options: Vec<(String, String)>) -> Self {
+        Self::Choice { key: key.into(), label: label.into(), value: value.into(), options }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -43,6 +43,13 @@ pub struct Raster {
     pub log: bool,
 }
 
+impl Raster {
+    /// Blank at the first end of `range`, and fully inked at the second.
+    pub fn tinted(ink: Ink, columns: usize, values: Vec<f32>, range: [f32; 2]) -> Self {
+        Self { columns: columns as u32, values, palette: Palette::Tint(ink), range, log: false }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
     pub shape: Shape,

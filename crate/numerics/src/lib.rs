@@ -6,7 +6,9 @@
 mod lanes;
 mod matrix;
 pub mod network;
+pub mod packed;
 mod random;
+mod rows;
 pub mod special;
 pub mod stats;
 
@@ -16,3 +18,4 @@ pub use fearless_simd::{Level, dispatch};
 pub use lanes::{Bits, Floats, MAX_WIDTH, Mask};
 pub use matrix::{Matrix, product};
 pub use random::Stream;
+pub use rows::gather;

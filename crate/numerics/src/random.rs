@@ -49,6 +49,13 @@ impl Stream {
         ((u64::from(self.bits(counter)) * u64::from(count)) >> 32) as u32
     }
 
+    /// `0..count` in a random order.
+    pub fn shuffled(self, count: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..count).collect();
+        (1..count as u32).for_each(|last| order.swap(last as usize, self.index(last, last + 1) as usize));
+        order
+    }
+
     /// [`Self::uniform`] at the counters from `first` on.
     #[inline(always)]
     pub fn uniforms<S: Simd>(self, simd: S, first: u32) -> Floats<S> {

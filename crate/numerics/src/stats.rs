@@ -39,3 +39,43 @@ pub fn slope(x: &[f64], y: &[f64]) -> f64 {
     let covariance: f64 = x.iter().zip(y).map(|(x, y)| (x - x_mean) * (y - y_mean)).sum();
     covariance / x.iter().map(|x| (x - x_mean) * (x - x_mean)).sum::<f64>()
 }
+
+/// The first place below `count` with the largest value.
+#[inline(always)]
+pub fn argmax<T: PartialOrd>(count: usize, value: impl Fn(usize) -> T) -> usize {
+    (1..count).fold(0, |best, place| if value(place) > value(best) { place } else { best })
+}
+
+/// Each value less the mean, over the standard deviation plus `guard`.
+pub fn standardised(values: &[f32], guard: f32) -> Vec<f32> {
+    let mean = (values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64) as f32;
+    let squares: f32 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
+    let deviation = (squares / values.len() as f32).sqrt();
+    values.iter().map(|value| (value - mean) / (deviation + guard)).collect()
+}
+
+/// The chance that a positive outscores a negative, with ties counting half. It needs one of each.
+pub fn auroc(scores: &[f32], is_positive: &[bool]) -> Option<f64> {
+    let of =
+        |kind: bool| scores.iter().zip(is_positive).filter(move |pair| *pair.1 == kind).map(|pair| *pair.0);
+    let mut negatives: Vec<f32> = of(false).collect();
+    negatives.sort_unstable_by(f32::total_cmp);
+    let beaten = |score: f32| {
+        let below = negatives.partition_point(|&other| other < score);
+        (below + negatives.partition_point(|&other| other <= score)) as f64 / 2.0
+    };
+    let pairs = negatives.len() as f64 * of(true).count() as f64;
+    (pairs > 0.0).then(|| of(true).map(beaten).sum::<f64>() / pairs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ties_go_to_the_first_place_and_count_half_in_a_ranking() {
+        assert_eq!(argmax(4, |place| [1.0, 3.0, 3.0, f32::NAN][place]), 1);
+        assert_eq!(auroc(&[0.9, 0.5, 0.5, 0.1], &[true, true, false, false]), Some(0.875));
+        assert_eq!(auroc(&[0.9, 0.5], &[true, true]), None);
+    }
+}
