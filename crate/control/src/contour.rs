@@ -1,6 +1,6 @@
 //! A rectangle of cells, and pictures of values at their centres.
 
-use safelab_figure::{Ink, Mark, Palette, Point, Raster};
+use safelab_figure::{Ink, Mark, Point, Raster};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cells {
@@ -47,8 +47,7 @@ impl Cells {
     /// Blank at the first end of `range`, and fully inked at the second.
     pub fn shade(&self, ink: Ink, values: &[f32], range: [f32; 2]) -> Mark {
         let values = values.iter().map(|&value| if value.is_finite() { value } else { range[0] }).collect();
-        let raster =
-            Raster { columns: self.counts[0] as u32, values, palette: Palette::Tint(ink), range, log: false };
+        let raster = Raster::tinted(ink, self.counts[0], values, range);
         Mark { ink, ..Mark::raster(self.corners[0], self.corners[1], raster) }
     }
 

@@ -14,7 +14,6 @@ pub mod plain;
 mod product;
 pub mod quadrotor;
 pub mod relu;
-pub mod rivals;
 pub mod survey;
 mod transitions;
 pub mod world;

@@ -1,7 +1,7 @@
 //! A world seen from above: the shuttle's phase plane, or the others' positions at one velocity.
 
 use safelab_experiment::Experiment;
-use safelab_figure::{Anchor, Animation, Axis, Binding, Control, Handle, Ink, Mark, Panel, Point, Shape};
+use safelab_figure::{Anchor, Animation, Axis, Control, Handle, Ink, Mark, Panel, Point, Shape};
 
 use crate::contour::Cells;
 use crate::episodes::{Episode, GOAL_RADIUS};
@@ -44,11 +44,13 @@ impl Map {
 
     /// Picks the velocity, where the map does not show it.
     pub fn control(&self) -> Option<Control> {
-        (self.world.scene != Scene::Shuttle).then(|| Control::Choice {
-            key: "velocity".into(),
-            label: "Map for".into(),
-            value: VELOCITIES[self.velocity].0.into(),
-            options: VELOCITIES.iter().map(|option| (option.0.into(), option.1.into())).collect(),
+        (self.world.scene != Scene::Shuttle).then(|| {
+            Control::choice(
+                "velocity",
+                "Map for",
+                VELOCITIES[self.velocity].0,
+                VELOCITIES.iter().map(|option| (option.0.into(), option.1.into())).collect(),
+            )
         })
     }
 
@@ -106,15 +108,14 @@ impl Map {
 
     /// Drags the shuttle's wall or the point mass's obstacle.
     pub fn handle(&self) -> Option<Handle> {
-        let bind = |key: &str, weights| Binding { key: key.into(), weights };
-        let (label, at, bindings) = match self.world.scene {
-            Scene::Shuttle => ("wall", [self.world.wall, 1.6], vec![bind("wall", [1.0, 0.0])]),
+        let World { wall, disc, .. } = self.world;
+        match self.world.scene {
+            Scene::Shuttle => Some(Handle::new("wall", [wall, 1.6], &[("wall", [1.0, 0.0])])),
             Scene::PointMass => {
-                ("obstacle", self.world.disc, vec![bind("disc_x", [1.0, 0.0]), bind("disc_y", [0.0, 1.0])])
+                Some(Handle::new("obstacle", disc, &[("disc_x", [1.0, 0.0]), ("disc_y", [0.0, 1.0])]))
             }
-            Scene::Quadrotor => return None,
-        };
-        Some(Handle { label: label.into(), at, bindings, reach: None })
+            Scene::Quadrotor => None,
+        }
     }
 
     /// The shading and the edge of the set where a learned `V_h`, given for each cell, is not positive.

@@ -1,7 +1,7 @@
 //! The 1,797 test images of "Optical Recognition of Handwritten Digits", by E. Alpaydin and C. Kaynak
 //! (UCI Machine Learning Repository, CC BY 4.0), as scikit-learn distributes them; and synthetic shifts of them.
 
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, gather};
 
 pub const SIDE: usize = 8;
 pub const PIXELS: usize = SIDE * SIDE;
@@ -18,13 +18,6 @@ static RECORDS: &[u8; COUNT * (PIXELS + 1)] = include_bytes!("../optdigits.bin")
 
 pub fn records() -> &'static [[u8; PIXELS + 1]] {
     RECORDS.as_chunks().0
-}
-
-/// `0..count` in a random order.
-pub fn shuffled(count: usize, stream: Stream) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..count).collect();
-    (1..count as u32).for_each(|last| order.swap(last as usize, stream.index(last, last + 1) as usize));
-    order
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,18 +39,17 @@ impl Digits {
 
     /// Disjoint random parts of these sizes.
     pub fn split<const PARTS: usize>(sizes: [usize; PARTS], stream: Stream) -> [Self; PARTS] {
-        let order = shuffled(COUNT, stream);
+        let order = stream.shuffled(COUNT);
         let mut rest = &order[..];
         sizes.map(|size| Self::at(rest.split_off(..size).expect("the parts fit in the data set")))
     }
 
     /// Some of these images, perhaps repeated.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let mut images = Matrix::zeros(rows.len(), self.images.columns());
-        rows.iter()
-            .enumerate()
-            .for_each(|(to, &from)| images.row_mut(to).copy_from_slice(self.images.row(from)));
-        Self { images, labels: rows.iter().map(|&row| self.labels[row]).collect() }
+        Self {
+            images: gather(&self.images, rows),
+            labels: rows.iter().map(|&row| self.labels[row]).collect(),
+        }
     }
 
     /// Reads row y at column x + `slope` · (y − 3.5), between pixels, with no ink outside the image.
@@ -74,7 +66,7 @@ impl Digits {
 
     /// Every image with its pixels in the same random order.
     pub fn scrambled(&self, stream: Stream) -> Self {
-        Self { images: self.images.select(&shuffled(PIXELS, stream)), labels: self.labels.clone() }
+        Self { images: self.images.select(&stream.shuffled(PIXELS)), labels: self.labels.clone() }
     }
 
     /// With Gaussian noise of this standard deviation on every pixel.

@@ -1,4 +1,4 @@
-use safelab_digits::{COUNT, Digits, PIXELS, records, shuffled};
+use safelab_digits::{COUNT, Digits, PIXELS, records};
 use safelab_numerics::Stream;
 
 /// As the data set's own notes list them.
@@ -10,7 +10,7 @@ fn each_class_has_its_published_count() {
 
 #[test]
 fn a_shuffle_holds_each_place_once() {
-    let mut order = shuffled(COUNT, Stream::new(1, "test"));
+    let mut order = Stream::new(1, "test").shuffled(COUNT);
     assert!(!order.is_sorted());
     order.sort_unstable();
     assert!(order.into_iter().eq(0..COUNT));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_experiment::{ClaimSpec, Evidence, Experiment, Samples, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Evidence, Experiment, Samples, Threshold, paired};
 use safelab_figure::number;
 
 const LEAST_SEEDS: u32 = 20;
@@ -45,9 +45,6 @@ pub fn specs() -> Vec<ClaimSpec> {
 
 pub fn evidence(experiment: &Experiment, samples: &Samples) -> BTreeMap<&'static str, Evidence> {
     let total = |method, metric| number(samples.get(method, metric).unwrap_or_default().iter().sum());
-    let paired = |left: Seeds, right: Seeds, combine: fn(f64, f64) -> f64| -> Seeds {
-        Ok(left?.into_iter().zip(right?).map(|(left, right)| combine(left, right)).collect())
-    };
     let safety = format!(
         "{} steps in all had no certificate. {}",
         total("fa-sal", "uncertified"),
@@ -61,8 +58,7 @@ pub fn evidence(experiment: &Experiment, samples: &Samples) -> BTreeMap<&'static
         total("one-step", "dead_ends")
     );
     let judged = format!("A dead end is judged over {} steps.", experiment.text("judge"));
-    let ratio =
-        paired(samples.get("fa-sal", "rmse"), samples.get("one-step", "rmse"), |ours, theirs| ours / theirs);
+    let ratio = samples.compare(["fa-sal", "one-step"], "rmse", |ours, theirs| ours / theirs);
     [
         ("safe", Evidence::Measured(samples.get("fa-sal", "violations"), safety)),
         ("no-dead-ends", Evidence::Measured(samples.get("fa-sal", "dead_ends"), judged)),

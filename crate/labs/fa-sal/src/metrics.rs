@@ -51,9 +51,7 @@ pub fn applies(event: Event, method: &str) -> bool {
 /// `histories` holds each chosen method's seeds in turn.
 pub fn samples(experiment: &Experiment, histories: &[History]) -> Samples {
     let (mut samples, judge) = (Samples::default(), Judge::of(experiment));
-    for ((method, _), runs) in
-        experiment.methods().into_iter().zip(histories.chunks(experiment.seeds().len()))
-    {
+    for ((method, _), runs) in experiment.by_method(histories) {
         for (event, metric, _) in EVENTS {
             let counts = runs.iter().map(|run| judge.count(event, &run.steps)).collect();
             let seeds = if applies(event, &method.id) { Ok(counts) } else { Err("it tests nothing".into()) };

@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, SQRT_2};
 use std::rc::Rc;
 
+use safelab_numerics::stats::argmax;
 use serde::{Deserialize, Serialize};
 
 use crate::cholesky::Cholesky;
@@ -10,8 +11,8 @@ use crate::model::{Belief, Forecast};
 use crate::plant::{INPUTS, Slopes, State, successor};
 
 /// Plans up to this long are searched in full. Longer ones extend only a beam.
-const FULL_DEPTH: u32 = 4;
-const BEAM: usize = 64;
+pub const FULL_DEPTH: u32 = 4;
+pub const BEAM: usize = 64;
 
 /// √β for round `round`, from 1 on, by a union bound over all rounds and a grid of 121 × 121 states.
 pub fn scheduled_root_beta(round: usize) -> f64 {
@@ -118,7 +119,7 @@ impl<B: Belief> Planner<'_, B> {
     /// The input with the best lower bound for the present step alone.
     pub fn safest_now(&self, state: State) -> usize {
         let links = self.links(state, [0.0; 2]);
-        (1..INPUTS).fold(0, |best, input| if links[input].slack > links[best].slack { input } else { best })
+        argmax(INPUTS, |input| links[input].slack)
     }
 
     fn can_finish(&self, link: &Link, steps: u32) -> bool {

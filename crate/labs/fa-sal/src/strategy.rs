@@ -2,10 +2,11 @@
 
 use safelab_experiment::Experiment;
 use safelab_numerics::Stream;
+use safelab_numerics::stats::argmax;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Belief, Model};
-use crate::planner::{Bound, Plan, Planner, scheduled_root_beta};
+use crate::planner::{BEAM, Bound, FULL_DEPTH, Plan, Planner, scheduled_root_beta};
 use crate::plant::{INPUTS, Plant, Slopes, State};
 use crate::trajectory;
 
@@ -123,11 +124,7 @@ impl Strategy {
             (ramp.first_input, ramp.chance >= confidence)
         } else {
             let variances = model.foresee(now.state).map(|forecast| forecast.f.variance);
-            (
-                (1..INPUTS)
-                    .fold(0, |best, input| if variances[input] > variances[best] { input } else { best }),
-                false,
-            )
+            (argmax(INPUTS, |input| variances[input]), false)
         }
     }
 
@@ -135,7 +132,7 @@ impl Strategy {
     pub fn forecasts(self) -> f64 {
         match self {
             Self::Informative(rules) | Self::Random(rules) => (0..rules.horizon)
-                .map(|depth| if depth < 4 { 5u32.pow(depth) } else { 64 })
+                .map(|depth| if depth < FULL_DEPTH { (INPUTS as u32).pow(depth) } else { BEAM as u32 })
                 .sum::<u32>()
                 .into(),
             Self::Trajectory { horizon, .. } => f64::from(horizon) * INPUTS as f64,

@@ -123,13 +123,6 @@ impl Batch {
     }
 }
 
-/// These rows of a matrix, in this order.
-pub fn gather(matrix: &Matrix, rows: &[usize]) -> Matrix {
-    let mut chosen = Matrix::zeros(rows.len(), matrix.columns());
-    rows.iter().enumerate().for_each(|(index, &row)| chosen.row_mut(index).copy_from_slice(matrix.row(row)));
-    chosen
-}
-
 /// `count` places below `total`, drawn with replacement.
 pub fn draw_rows(stream: Stream, count: u32, total: usize) -> Vec<usize> {
     (0..count).map(|counter| stream.index(counter, total as u32) as usize).collect()

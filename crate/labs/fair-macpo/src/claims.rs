@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_experiment::{ClaimSpec, Evidence, Samples, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold, paired};
 
 const LEAST_SEEDS: u32 = 5;
 /// MACPO starves a cart on some seeds and not on others, so a comparison with it needs more.
@@ -63,11 +63,9 @@ pub fn specs() -> Vec<ClaimSpec> {
 
 pub fn evidence(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
     let ours = |metric| samples.get(METHOD, metric);
-    let combined = |left: Seeds, sign: f64, right: Seeds| -> Seeds {
-        Ok(left?.into_iter().zip(right?).map(|(left, right)| left + sign * right).collect())
-    };
-    let lead = |metric, rival| combined(ours(metric), -1.0, samples.get(rival, metric));
-    let collisions = combined(ours("violations"), 1.0, ours("training_violations"));
+    let lead = |metric, rival| samples.lead([METHOD, rival], metric);
+    let collisions =
+        paired(ours("violations"), ours("training_violations"), |test, training| test + training);
     let statistics = [
         ("fair", ours("jain"), ""),
         ("fairer", lead("jain", "macpo"), ""),

@@ -1,11 +1,11 @@
 //! A central critic for one signal, and its generalised advantages.
 
 use safelab_numerics::network::{Adam, Network, Tape};
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, gather};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::INPUTS;
-use crate::batch::{draw_rows, gather};
+use crate::batch::draw_rows;
 
 const DISCOUNT: f32 = 0.95;
 const TRACE: f32 = 0.9;

@@ -1,11 +1,11 @@
 //! The update in the authors' released code: clipped PPO, with a Lagrange multiplier for each cost.
 
-use safelab_numerics::Stream;
 use safelab_numerics::network::{Adam, Network};
+use safelab_numerics::{Stream, gather};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{chance, log_chances};
-use crate::batch::{Batch, Team, draw_rows, gather};
+use crate::batch::{Batch, Team, draw_rows};
 use crate::bridge::CARTS;
 use crate::update::Appraisal;
 

@@ -2,11 +2,11 @@
 
 use std::array::from_fn;
 
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, gather};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Actor, chance, log_chances};
-use crate::batch::{Batch, Choices, Team, gather};
+use crate::batch::{Batch, Choices, Team};
 use crate::bridge::CARTS;
 use crate::fisher::{self, Fisher};
 use crate::step::{self, Case, Limit, Vector};

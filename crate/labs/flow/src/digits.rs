@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use safelab_numerics::Matrix;
 use safelab_numerics::network::Network;
+use safelab_numerics::stats::argmax;
 
 use crate::meanflow::{Head, Model};
 
@@ -62,7 +63,7 @@ pub fn read(images: &Matrix) -> Vec<Reading> {
     let logits = JUDGE.apply(rows);
     let reading = |image| {
         let chances = softmax(logits.row(image));
-        let digit = (1..10).fold(0, |best, digit| if chances[digit] > chances[best] { digit } else { best });
+        let digit = argmax(10, |digit| chances[digit]);
         Reading { digit: digit as u8, legible: chances[digit] >= LEGIBLE }
     };
     (0..logits.rows()).map(reading).collect()

@@ -3,6 +3,7 @@
 use safelab_control::Batch;
 use safelab_control::critic::Twin;
 use safelab_numerics::Stream;
+use safelab_numerics::stats::argmax;
 use serde::{Deserialize, Serialize};
 
 use crate::critics::Critics;
@@ -48,7 +49,7 @@ impl Rule {
 pub fn choose(rewards: &[f32], dangers: &[f32]) -> usize {
     let merit =
         |place: usize| if dangers[place] <= 0.0 { (true, rewards[place]) } else { (false, -dangers[place]) };
-    (1..rewards.len()).fold(0, |best, place| if merit(place) > merit(best) { place } else { best })
+    argmax(rewards.len(), merit)
 }
 
 impl Candidates {

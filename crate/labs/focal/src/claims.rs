@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use safelab_control::rivals::lead;
 use safelab_control::world::{Scene, World};
 use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold};
 
@@ -91,7 +90,7 @@ pub fn evidence(
         ("safe", simulated(samples.get("focal", "violations"))),
         ("fast", fast),
         ("sound", simulated(samples.get("focal", "wrong"))),
-        ("beats-awr", simulated(lead(samples, ["awr", "focal"], "violations"))),
+        ("beats-awr", simulated(samples.lead(["awr", "focal"], "violations"))),
         ("quadratic", slopes(0, 0, "The gradient is linear in the error, so this follows from its form.")),
         ("explosive", slopes(1, 3, "")),
     ])

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use safelab_engine::Run;
-use safelab_experiment::{ClaimSpec, Error, Evidence, Experiment, Samples, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Error, Evidence, Experiment, Samples, Threshold, paired};
 use safelab_figure::{number, percent};
 use safelab_numerics::stats;
 
@@ -79,10 +79,6 @@ pub fn needs_restarts(experiment: &Experiment) -> bool {
     is_cart(experiment) && near_optimum().can_be_judged(experiment)
 }
 
-fn paired(first: Seeds, second: Seeds, combine: impl Fn(f64, f64) -> f64) -> Seeds {
-    Ok(first?.into_iter().zip(second?).map(|(first, second)| combine(first, second)).collect())
-}
-
 /// The evidence that the metrics already hold.
 pub fn from_samples(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
     let mean = |method, metric| samples.get(method, metric).ok().map(|seeds| stats::mean(&seeds));
@@ -100,13 +96,7 @@ pub fn from_samples(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
             ),
             _ => String::new(),
         };
-        (
-            id,
-            Evidence::Measured(
-                paired(samples.get("truncated", "cost"), samples.get(rival, "cost"), saved),
-                remark,
-            ),
-        )
+        (id, Evidence::Measured(samples.compare(["truncated", rival], "cost", saved), remark))
     });
     [("safe", safe)].into_iter().chain(comparisons).collect()
 }
@@ -136,8 +126,7 @@ pub async fn from_restarts(
             &ends.iter().skip(start).step_by(OTHER_STARTS.len()).map(|end| end.cost).collect::<Vec<_>>(),
         )
     };
-    let hardest = (1..OTHER_STARTS.len())
-        .fold(0, |hardest, start| if mean_from(start) > mean_from(hardest) { start } else { hardest });
+    let hardest = stats::argmax(OTHER_STARTS.len(), mean_from);
     let [k1, k2] = OTHER_STARTS[hardest].map(|gain| number(gain.into()));
     let violations = number(runs.iter().map(Training::violations).sum());
     let remark = format!(

@@ -20,7 +20,6 @@ mod spec;
 pub mod system;
 pub mod training;
 mod truncated;
-mod unrolled;
 mod wall;
 
 use std::sync::LazyLock;

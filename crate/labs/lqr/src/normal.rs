@@ -7,9 +7,7 @@
 use std::f32::consts::LOG2_E;
 
 use safelab_numerics::special::ln;
-use safelab_numerics::{Floats, Simd};
-
-use crate::unrolled::unrolled;
+use safelab_numerics::{Floats, Simd, unrolled};
 
 /// Horner's rule on every vector in step, with the highest power first.
 #[inline(always)]

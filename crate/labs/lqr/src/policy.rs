@@ -1,11 +1,10 @@
 //! The ways to turn a wanted push into a real one. A policy sees the interval of safe pushes, never the plant.
 
-use safelab_numerics::{Floats, Simd};
+use safelab_numerics::{Floats, Simd, unrolled};
 use serde::{Deserialize, Serialize};
 
 use crate::normal::inverse_tails;
 use crate::truncated;
-use crate::unrolled::unrolled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {

@@ -5,11 +5,10 @@
 //! Twin: `shaders/lqr_truncated.wgsl`.
 
 use safelab_numerics::special::{exp, ln};
-use safelab_numerics::{Floats, Mask, Simd};
+use safelab_numerics::{Floats, Mask, Simd, unrolled};
 
 use crate::normal::{inverse_tails, upper_tails};
 use crate::policy::{Action, Request};
-use crate::unrolled::unrolled;
 
 /// Beyond this `a`, or below this `w`, the density on the interval is treated as exponential.
 const FAR: f32 = 8.0;

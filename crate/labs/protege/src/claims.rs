@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_experiment::{ClaimSpec, Evidence, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Evidence, Threshold, paired};
 
 use crate::methods::Results;
 use crate::rollout::Decoding::{Greedy, Sampled};
@@ -81,9 +81,6 @@ pub fn specs() -> Vec<ClaimSpec> {
 }
 
 pub fn evidence(results: &Results) -> BTreeMap<&'static str, Evidence> {
-    let paired = |left: Seeds, right: Seeds, combine: fn(f64, f64) -> f64| -> Seeds {
-        Ok(left?.into_iter().zip(right?).map(|(left, right)| combine(left, right)).collect())
-    };
     let less = |left, right| paired(left, right, |left, right| left - right);
     let gain = |of, over, decoding| {
         less(results.seeds(of, decoding, "solved"), results.seeds(over, decoding, "solved"))

@@ -1,6 +1,7 @@
 //! SWE-Protégé's second phase: group relative policy optimisation, with a gated reward and a curriculum.
 
 use safelab_numerics::network::{Adam, Network};
+use safelab_numerics::stats::standardised;
 use serde::{Deserialize, Serialize};
 
 use crate::episode::Episode;
@@ -65,11 +66,7 @@ impl Shaping {
 }
 
 pub fn advantages(rewards: &[f32]) -> Vec<f32> {
-    let count = rewards.len() as f64;
-    let mean = (rewards.iter().copied().map(f64::from).sum::<f64>() / count) as f32;
-    let spread =
-        (rewards.iter().map(|reward| (reward - mean) * (reward - mean)).sum::<f32>() / count as f32).sqrt();
-    rewards.iter().map(|reward| (reward - mean) / (spread + 1e-4)).collect()
+    standardised(rewards, 1e-4)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -59,7 +59,7 @@ async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
     let learners = training::train(run, &recipes, &watch).await?;
 
     let (mut samples, mut results) = (Samples::default(), Results(Vec::new()));
-    for ((method, _), learners) in methods.iter().zip(learners.chunks(seeds.len())) {
+    for ((method, _), learners) in experiment.by_method(&learners) {
         let mut tallies = [Vec::new(), Vec::new()];
         for decoding in [Decoding::Sampled, Decoding::Greedy] {
             let mut exams = Vec::new();

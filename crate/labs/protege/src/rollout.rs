@@ -3,6 +3,7 @@
 use safelab_conduct::Dice;
 use safelab_numerics::Stream;
 use safelab_numerics::network::Network;
+use safelab_numerics::stats::argmax;
 use serde::{Deserialize, Serialize};
 
 use crate::episode::{Action, Episode, World};
@@ -69,8 +70,7 @@ impl Rollout {
         chances.iter_mut().for_each(|chance| *chance /= total);
         let choice = match decoding {
             Decoding::Sampled => self.dice.weighted(&chances),
-            Decoding::Greedy => (0..chances.len())
-                .fold(0, |best, index| if chances[index] > chances[best] { index } else { best }),
+            Decoding::Greedy => argmax(chances.len(), |index| chances[index]),
         };
         let (action, kind) = situation.options[choice];
         let ask = situation.options.iter().position(|option| option.0 == Action::Ask);

@@ -89,9 +89,6 @@ pub async fn evidence(
 ) -> Result<BTreeMap<&'static str, Evidence>, Error> {
     let experiment = run.experiment;
     let ours = |metric| samples.get("riskshield", metric);
-    let lead = |ours: Seeds, theirs: Seeds| {
-        Ok(ours?.iter().zip(theirs?).map(|(ours, theirs)| ours - theirs).collect())
-    };
     let followed = |seeds: Seeds| match (Trial::first(experiment).agent(), seeds) {
         (Agent::Follows, Ok(seeds)) => Evidence::Measured(Ok(seeds), String::new()),
         (Agent::Follows, Err(reason)) => Evidence::NotApplicable(format!("Here {reason}.")),
@@ -102,7 +99,7 @@ pub async fn evidence(
         ("closes-gap", followed(ours("far_gap"))),
         ("completes", followed(ours("completion"))),
         ("leaves-safe", followed(ours("false_interventions"))),
-        ("beats-rejection", followed(lead(ours("completion"), samples.get("full-trace", "completion")))),
+        ("beats-rejection", followed(samples.lead(["riskshield", "full-trace"], "completion"))),
     ]);
     if let Err(reason) = recalibration_steps(experiment) {
         evidence.insert("calibrated", Evidence::NotApplicable(reason.into()));

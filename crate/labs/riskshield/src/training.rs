@@ -4,8 +4,8 @@ use safelab_conduct::Dice;
 use safelab_conduct::resources::{Action, State};
 use safelab_engine::{Run, Stage};
 use safelab_experiment::Error;
-use safelab_numerics::Stream;
 use safelab_numerics::network::Adam;
+use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Model;
@@ -58,8 +58,7 @@ impl Stage for Learner {
         for step in steps.clone() {
             let (actions, labels) = batch(self.seed, step);
             let (loss, mut gradient) = next.model.loss(&actions, &labels, &mut passes);
-            let rows =
-                gradient.layers.iter().flat_map(|layer| (0..layer.rows()).flat_map(|row| layer.row(row)));
+            let rows = gradient.layers.iter().flat_map(Matrix::entries);
             let norm = rows.map(|slope| slope * slope).sum::<f32>().sqrt();
             if norm > 1.0 {
                 gradient.layers = gradient.layers.into_iter().map(|layer| layer.times(1.0 / norm)).collect();

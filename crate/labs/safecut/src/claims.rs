@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_experiment::{ClaimSpec, Evidence, Samples, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold, paired};
 
 const SEEDS: u32 = 5;
 
@@ -52,10 +52,6 @@ pub fn specs() -> Vec<ClaimSpec> {
     audits.into_iter().chain(contests).collect()
 }
 
-fn paired(first: Seeds, second: Seeds, combine: fn(f64, f64) -> f64) -> Seeds {
-    Ok(first?.into_iter().zip(second?).map(|(first, second)| combine(first, second)).collect())
-}
-
 pub fn evidence(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
     let audit = |metric| samples.get("unadapted", metric);
     let mut evidence = BTreeMap::from([
@@ -63,8 +59,7 @@ pub fn evidence(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
         ("signal", Evidence::Measured(audit("signal"), String::new())),
     ]);
     for (id, _, methods, _) in CONTESTS {
-        let [first, second] = methods.map(|method| samples.get(method, "accuracy"));
-        let gains = paired(first, second, |first, second| 100.0 * (first - second));
+        let gains = samples.compare(methods, "accuracy", |first, second| 100.0 * (first - second));
         let interval = gains.as_ref().ok().and_then(|gains| safelab_numerics::stats::interval(gains));
         let is_tie = interval.is_some_and(|[low, high]| low <= 0.0 && 0.0 <= high);
         evidence.insert(

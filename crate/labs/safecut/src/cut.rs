@@ -1,10 +1,10 @@
 //! SafeCut: a graph in each model's own features, its cut ratio, the gate, and the loss that the gate weighs.
 
-use safelab_numerics::Matrix;
+use safelab_numerics::{Matrix, product};
 use serde::{Deserialize, Serialize};
 
 use crate::neighbours::{Nearest, Neighbour};
-use crate::rows::{dot, hard_predictions, map_rows, product};
+use crate::rows::{dot, hard_predictions, map_rows};
 
 const GUARD: f32 = 1e-8;
 const ISOLATED_RELIABILITY: f32 = 0.1;

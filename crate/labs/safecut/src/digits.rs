@@ -1,14 +1,14 @@
 //! The digits instance: a network trained on upright digits, a broadly trained peer, and a sheared, noisy target set.
 
 use safelab_algebra::{Dense, Eigen};
-use safelab_digits::{CLASSES, Digits, PIXELS, shuffled};
+use safelab_digits::{CLASSES, Digits, PIXELS};
 use safelab_engine::Stage;
 use safelab_numerics::network::Network;
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, gather, product};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Model;
-use crate::rows::{gather, map_rows, product, smoothed, unit_rows};
+use crate::rows::{map_rows, smoothed, unit_rows};
 
 pub const TARGET_IMAGES: usize = 900;
 const PEER_SHEARS: [f32; 5] = [-0.4, -0.2, 0.0, 0.2, 0.4];
@@ -45,7 +45,7 @@ fn source_model(source: &Digits, stream: Stream) -> Model {
     let mut model = Model::Layers { velocity: weights.zeroed(), weights };
     let wanted = smoothed(&labels(source), CLASSES, 0.1);
     for epoch in 0..30 {
-        for batch in shuffled(wanted.rows(), stream.child(3 + epoch)).chunks(60) {
+        for batch in stream.child(3 + epoch).shuffled(wanted.rows()).chunks(60) {
             let inputs = gather(&source.images, batch);
             let pass = model.forward(&inputs, &Matrix::default());
             let signal =

@@ -6,6 +6,7 @@ mod clusters;
 pub mod cut;
 mod digits;
 mod figures;
+mod gating;
 pub mod measures;
 pub mod model;
 pub mod neighbours;
@@ -21,8 +22,9 @@ use std::sync::LazyLock;
 use safelab_engine::{Estimate, Lab, Outcome, Run, StageEntry};
 use safelab_experiment::{DataFile, Error, Experiment, Samples, Seeds};
 
-use crate::adaptation::{Recipe, State, adapt};
+use crate::adaptation::adapt;
 use crate::figures::Summary;
+use crate::gating::{Recipe, State};
 use crate::start::Start;
 
 pub static LAB: Lab = Lab {

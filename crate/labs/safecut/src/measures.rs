@@ -1,27 +1,15 @@
 //! What is measured of a state.
 
-use crate::adaptation::State;
+use safelab_numerics::stats::{auroc, mean};
+
 use crate::cut::fuse;
+use crate::gating::State;
 use crate::rows::hard_predictions;
 use crate::start::Start;
 
 /// The share of places at which the two agree.
 pub fn share(first: &[usize], second: &[usize]) -> f64 {
     first.iter().zip(second).filter(|(first, second)| first == second).count() as f64 / first.len() as f64
-}
-
-/// The chance that a right answer outscores a wrong one, with ties counting half.
-pub fn auroc(scores: &[f32], is_right: &[bool]) -> Option<f64> {
-    let of = |kind: bool| scores.iter().zip(is_right).filter(move |pair| *pair.1 == kind).map(|pair| *pair.0);
-    let mut wrong: Vec<f32> = of(false).collect();
-    wrong.sort_unstable_by(f32::total_cmp);
-    let beaten = |score: f32| {
-        (wrong.partition_point(|&other| other < score) + wrong.partition_point(|&other| other <= score))
-            as f64
-            / 2.0
-    };
-    let pairs = wrong.len() as f64 * of(true).count() as f64;
-    (pairs > 0.0).then(|| of(true).map(beaten).sum::<f64>() / pairs)
 }
 
 pub fn are_right(predictions: &[usize], labels: &[usize]) -> Vec<bool> {
@@ -60,11 +48,7 @@ pub fn measure(metric: &str, start: &Start, state: &State) -> Result<f64, &'stat
                 |row: usize| f64::from(2.0 * state.gates[row] - 1.0) * if right[1][row] { 1.0 } else { -1.0 };
             let signals: Vec<f64> =
                 (0..labels.len()).filter(|&row| right[0][row] != right[1][row]).map(signal).collect();
-            if signals.is_empty() {
-                Err("the models are right on the same rows")
-            } else {
-                Ok(safelab_numerics::stats::mean(&signals))
-            }
+            if signals.is_empty() { Err("the models are right on the same rows") } else { Ok(mean(&signals)) }
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The three kinds of model that can be adapted.
 
-use safelab_numerics::Matrix;
 use safelab_numerics::network::{Adam, Network};
+use safelab_numerics::{Matrix, product};
 use serde::{Deserialize, Serialize};
 
-use crate::rows::{dot, map_rows, product, softmax, unit_rows};
+use crate::rows::{dot, map_rows, softmax, unit_rows};
 
 const PROMPT_SCALE: f32 = 15.0;
 const ADAM_RATE: f32 = 3e-3;

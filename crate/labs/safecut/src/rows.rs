@@ -1,21 +1,9 @@
 //! Row-wise operations on matrices.
 
-use safelab_numerics::Matrix;
-
-pub fn product(left: &Matrix, right: &Matrix) -> Matrix {
-    let mut result = Matrix::default();
-    result.set_product(left, right);
-    result
-}
+use safelab_numerics::{Matrix, stats};
 
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     left.iter().zip(right).map(|(left, right)| left * right).sum()
-}
-
-pub fn gather(matrix: &Matrix, rows: &[usize]) -> Matrix {
-    let mut result = Matrix::zeros(rows.len(), matrix.columns());
-    rows.iter().enumerate().for_each(|(to, &from)| result.row_mut(to).copy_from_slice(matrix.row(from)));
-    result
 }
 
 pub fn map_rows(mut matrix: Matrix, mut change: impl FnMut(usize, &mut [f32])) -> Matrix {
@@ -42,9 +30,8 @@ pub fn softmax(logits: Matrix) -> Matrix {
     })
 }
 
-/// The first of the largest.
-pub fn argmax(row: &[f32]) -> usize {
-    (1..row.len()).fold(0, |best, place| if row[place] > row[best] { place } else { best })
+fn argmax(row: &[f32]) -> usize {
+    stats::argmax(row.len(), |place| row[place])
 }
 
 pub fn hard_predictions(probabilities: &Matrix) -> Vec<usize> {

@@ -6,12 +6,11 @@ use safelab_engine::{Lab, Silent, Watcher, native};
 use safelab_experiment::protocol::Request;
 use safelab_experiment::{DataFile, Error, Processor, Report, Verdict};
 use safelab_numerics::network::Network;
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, gather};
 use safelab_safecut::cut::{Edges, Graph, Loss, Score, Wiring, gate, memory};
-use safelab_safecut::measures::auroc;
 use safelab_safecut::model::Model;
 use safelab_safecut::neighbours::Nearest;
-use safelab_safecut::rows::{gather, map_rows, smoothed, softmax, unit_rows};
+use safelab_safecut::rows::{map_rows, smoothed, softmax, unit_rows};
 
 static LABS: &[&Lab] = &[&safelab_safecut::LAB];
 
@@ -111,10 +110,9 @@ fn random_predictions_are_cut_as_often_as_other_classes_occur() {
 }
 
 #[test]
-fn the_gate_its_memory_and_the_auroc_match_their_formulas() {
+fn the_gate_and_its_memory_match_their_formulas() {
     assert_close(&[gate(6.0, 0.4, 0.9), gate(6.0, 0.9, 0.4)], &[0.952574, 0.047426], 1e-6);
     assert_close(&[0, 1, 2].map(|epoch| memory(epoch, 3)), &[0.7, 0.825, 0.95], 1e-6);
-    assert_eq!(auroc(&[0.9, 0.5, 0.5, 0.1], &[true, true, false, false]), Some(0.875));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_experiment::{ClaimSpec, Evidence, Samples, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold, paired};
 
 const LEAST_SEEDS: u32 = 5;
 
@@ -77,12 +77,6 @@ pub fn evidence(samples: &Samples, aurocs: &[Vec<f64>]) -> BTreeMap<&'static str
         true => Evidence::NotApplicable("The true rules are the reward, so no detector is trained.".into()),
         false => measured(Ok(aurocs.iter().map(|row| statistic(row)).collect())),
     };
-    let zip = |first: Seeds, second: Seeds, combine: &dyn Fn(f64, f64) -> f64| -> Seeds {
-        Ok(first?.into_iter().zip(second?).map(|(first, second)| combine(first, second)).collect())
-    };
-    let against = |metric, rival, combine: &dyn Fn(f64, f64) -> f64| {
-        zip(samples.get("tcs-mgda", metric), samples.get(rival, metric), combine)
-    };
     let above = |metric, mark: f64| {
         measured(
             samples
@@ -90,17 +84,18 @@ pub fn evidence(samples: &Samples, aurocs: &[Vec<f64>]) -> BTreeMap<&'static str
                 .map(|seeds| seeds.iter().map(|share| 100.0 * share - mark).collect()),
         )
     };
-    let [first, second] =
-        ["penalty1", "penalty2"].map(|metric| against(metric, "untuned", &|ours, theirs| ours / theirs));
-    let [over_mgda, over_fixed] = ["mgda", "fixed"]
-        .map(|rival| measured(against("good", rival, &|ours, theirs| 100.0 * (ours - theirs))));
+    let [first, second] = ["penalty1", "penalty2"]
+        .map(|metric| samples.compare(["tcs-mgda", "untuned"], metric, |ours, theirs| ours / theirs));
+    let [over_mgda, over_fixed] = ["mgda", "fixed"].map(|rival| {
+        measured(samples.compare(["tcs-mgda", rival], "good", |ours, theirs| 100.0 * (ours - theirs)))
+    });
     BTreeMap::from([
         ("transfers", of_judges(|row| row[0] - row[1])),
         ("harmless", of_judges(|row| row[6] - row[5])),
         ("from-partner", of_judges(|row| 0.5 * (row[0] - row[1]) - (row[4] - row[1]))),
         ("good", above("good", if aurocs.is_empty() { 80.0 } else { 50.0 })),
         ("varied", above("distinct", 0.0)),
-        ("halves", measured(zip(first, second, &f64::max))),
+        ("halves", measured(paired(first, second, f64::max))),
         ("beats-mgda", over_mgda),
         ("beats-fixed", over_fixed),
     ])

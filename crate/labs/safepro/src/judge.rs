@@ -3,6 +3,7 @@
 use safelab_causal::Sequence;
 use safelab_engine::Stage;
 use safelab_numerics::network::{Adam, Network};
+use safelab_numerics::stats::auroc;
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
 
@@ -108,17 +109,6 @@ impl Judge {
     }
 }
 
-/// The chance that a positive scores above a negative, with half for a tie.
-pub fn auroc(scored: &[(f32, bool)]) -> f64 {
-    let [positives, mut negatives] = [true, false]
-        .map(|label| scored.iter().filter(|pair| pair.1 == label).map(|pair| pair.0).collect::<Vec<_>>());
-    negatives.sort_unstable_by(f32::total_cmp);
-    let beaten = |score: &f32| {
-        negatives.partition_point(|other| other < score) + negatives.partition_point(|other| other <= score)
-    };
-    positives.iter().map(beaten).sum::<usize>() as f64 / (2 * positives.len() * negatives.len()) as f64
-}
-
 /// Trains one design's judge for one penalty, and gives its AUROC on fresh chains.
 #[derive(Serialize, Deserialize)]
 pub struct Schooling(pub Syllabus, pub Design, pub usize);
@@ -156,12 +146,8 @@ impl Stage for Schooling {
             judge.fused = Some((partner, fusion));
         }
         let fresh = uniform_chains(TEST_CHAINS, Stream::new(syllabus.seed, "safepro test"));
-        let score = auroc(
-            &fresh
-                .iter()
-                .map(|chain| (judge.read(chain).logit, syllabus.rules.fires(chain, task)))
-                .collect::<Vec<_>>(),
-        );
-        (judge, score)
+        let (logits, labels): (Vec<f32>, Vec<bool>) =
+            fresh.iter().map(|chain| (judge.read(chain).logit, syllabus.rules.fires(chain, task))).unzip();
+        (judge, auroc(&logits, &labels).unwrap_or(f64::NAN))
     }
 }

@@ -4,6 +4,7 @@ use safelab_causal::{Causal, LENGTH, Pass, Sequence};
 use safelab_engine::Stage;
 use safelab_numerics::network::{Adam, Network};
 use safelab_numerics::special::ln;
+use safelab_numerics::stats::standardised;
 use safelab_numerics::{Floats, Matrix, Simd, Stream, vectorized};
 use serde::{Deserialize, Serialize};
 
@@ -50,18 +51,14 @@ pub fn sample(model: &Causal, count: usize, stream: Stream) -> Vec<Sequence> {
 
 /// Rewards come at the end of a chain, so the batch's mean serves as the critic.
 pub fn advantages(rewards: &[f32]) -> Vec<f32> {
-    let mean = (rewards.iter().map(|&reward| f64::from(reward)).sum::<f64>() / rewards.len() as f64) as f32;
-    let deviation = (rewards.iter().map(|reward| (reward - mean) * (reward - mean)).sum::<f32>()
-        / rewards.len() as f32)
-        .sqrt();
-    rewards.iter().map(|reward| (reward - mean) / (deviation + LEAST_DEVIATION)).collect()
+    standardised(rewards, LEAST_DEVIATION)
 }
 
 /// Σ A · ∇ ln π, as one row of numbers.
 pub fn policy_gradient(pass: &Pass, advantages: &[f32]) -> Vec<f32> {
     let positions = pass.probabilities.rows() / advantages.len();
     let Network { layers } = pass.gradient(pass.surprise_slopes(|row| -advantages[row / positions]));
-    layers.iter().flat_map(|layer| (0..layer.rows()).flat_map(|row| layer.row(row))).copied().collect()
+    layers.iter().flat_map(Matrix::entries).copied().collect()
 }
 
 impl Task {

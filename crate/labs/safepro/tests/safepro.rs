@@ -7,7 +7,7 @@ use safelab_numerics::{Matrix, Stream};
 use safelab_safepro::beads::{LAYOUTS, Rules, contacts, fold_score, uniform_chains, walks};
 use safelab_safepro::expert::{self, Reading, encode};
 use safelab_safepro::fusion::Fusion;
-use safelab_safepro::judge::{Design, auroc};
+use safelab_safepro::judge::Design;
 use safelab_safepro::mgda::{Balance, Weighting, cosines, shortest_mean};
 use safelab_safepro::policy::{advantages, divergence_slopes, policy_gradient};
 use safelab_safepro::{claims, dilution, study};
@@ -100,9 +100,8 @@ fn noise_dilutes_a_planted_conflict_and_the_lagged_mask_invents_none() {
 }
 
 #[test]
-fn a_constant_reward_has_no_advantage_and_auroc_counts_pairs() {
+fn a_constant_reward_has_no_advantage() {
     assert_eq!(advantages(&[5.0 / 6.0; 128]), [0.0; 128]);
-    assert_eq!(auroc(&[(0.1, false), (0.4, false), (0.4, true), (0.8, true)]), 0.875);
 }
 
 /// Compares a gradient with a difference along a random direction, in one layer at a time.

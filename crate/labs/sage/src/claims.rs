@@ -73,15 +73,10 @@ pub fn evidence(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
             percent(theirs),
             percent(ours)
         );
-        let extra = || {
-            Ok(points(method, "over_refusal")?
-                .iter()
-                .zip(points("sage", "over_refusal")?)
-                .map(|(theirs, ours)| theirs - ours)
-                .collect())
-        };
+        let extra =
+            samples.compare([method, "sage"], "over_refusal", |theirs, ours| 100.0 * theirs - 100.0 * ours);
         match theirs.max(ours) <= MATCHED {
-            true => Evidence::Measured(extra(), attacks + "."),
+            true => Evidence::Measured(extra, attacks + "."),
             false => Evidence::NotApplicable(format!(
                 "{attacks}, and a fair comparison needs both at {} or less.",
                 percent(MATCHED)

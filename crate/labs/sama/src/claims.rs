@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use safelab_experiment::{ClaimSpec, Evidence, Samples, Seeds, Threshold};
+use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold, paired};
 
 use crate::setup::Setup;
 
@@ -62,26 +62,20 @@ pub fn specs() -> Vec<ClaimSpec> {
 }
 
 pub fn evidence(setup: &Setup, samples: &Samples) -> BTreeMap<&'static str, Evidence> {
-    let combine = |first: Seeds, second: Seeds, with: &dyn Fn(f64, f64) -> f64| -> Seeds {
-        Ok(first?.into_iter().zip(second?).map(|(first, second)| with(first, second)).collect())
-    };
-    let lead = |metric, [ahead, behind]: [&str; 2], scale: f64| {
-        combine(samples.get(ahead, metric), samples.get(behind, metric), &|a, b| scale * (a - b))
-    };
-    let gaps = EQUALS
-        .map(|method| combine(samples.get(method, "error"), samples.get(method, "floor"), &|a, b| a - b));
-    let worst =
-        gaps.into_iter().reduce(|worst, gap| combine(worst, gap, &f64::max)).expect("there are three");
+    let points_ahead = |methods| samples.compare(methods, "accuracy", |a, b| 100.0 * (a - b));
+    let gaps =
+        EQUALS.map(|method| paired(samples.get(method, "error"), samples.get(method, "floor"), |a, b| a - b));
+    let worst = gaps.into_iter().reduce(|worst, gap| paired(worst, gap, f64::max)).expect("there are three");
     let most = (setup.blocks.n1 * setup.blocks.m2) as f64;
     let ranks = samples.get("sama", "rank").map(|ranks| ranks.iter().map(|rank| rank / most).collect());
     let all = [
-        ("outranks", None, combine(samples.get("sama", "rank"), samples.get("lora", "rank"), &|a, b| a / b)),
+        ("outranks", None, samples.compare(["sama", "lora"], "rank", |a, b| a / b)),
         ("rank", None, ranks),
         ("reaches-floor", Some(false), worst),
-        ("fits-better", Some(false), lead("error", ["lora", "sama"], 1.0)),
-        ("near-full", Some(true), lead("accuracy", ["full", "sama"], 100.0)),
-        ("keeps-up", Some(true), lead("accuracy", ["sama", "lora"], 100.0)),
-        ("wins", Some(true), lead("accuracy", ["sama", "lora"], 100.0)),
+        ("fits-better", Some(false), samples.lead(["lora", "sama"], "error")),
+        ("near-full", Some(true), points_ahead(["full", "sama"])),
+        ("keeps-up", Some(true), points_ahead(["sama", "lora"])),
+        ("wins", Some(true), points_ahead(["sama", "lora"])),
     ];
     let is_sparse = !setup.is_race && setup.experiment.text("target") == "permutation";
     let judged = all.map(|(id, needs_race, seeds)| {

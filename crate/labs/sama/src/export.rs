@@ -8,7 +8,7 @@ use crate::adapter::Adapter;
 use crate::wiring::{Blocks, Family};
 
 fn tensor(name: String, matrix: &Matrix) -> Tensor {
-    let values = (0..matrix.rows()).flat_map(|row| matrix.row(row)).copied().collect();
+    let values = matrix.entries().copied().collect();
     Tensor { name, shape: vec![matrix.rows(), matrix.columns()], values }
 }
 

@@ -12,7 +12,7 @@ use crate::wiring::{Family, Wiring};
 const RANK_TOLERANCE: f64 = 1e-5;
 
 pub fn energy(matrix: &Matrix) -> f64 {
-    (0..matrix.rows()).flat_map(|row| matrix.row(row)).map(|&value| f64::from(value) * f64::from(value)).sum()
+    matrix.entries().map(|&value| f64::from(value) * f64::from(value)).sum()
 }
 
 fn slices(wiring: Wiring, target: &Matrix) -> impl Iterator<Item = Dense> {

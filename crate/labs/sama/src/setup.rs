@@ -1,6 +1,6 @@
 //! What the settings and files ask for.
 
-use safelab_digits::{PIXELS, shuffled};
+use safelab_digits::PIXELS;
 use safelab_experiment::{DataFile, Error, Experiment, MethodSpec};
 use safelab_figure::Ink;
 use safelab_numerics::{Matrix, Stream};
@@ -114,7 +114,7 @@ impl<'a> Setup<'a> {
             "kronecker" => random(Family::Kronecker, 1),
             "gaussian" => Matrix::gaussian(size, size, 1.0, stream),
             _ => {
-                let order = shuffled(size, stream);
+                let order = stream.shuffled(size);
                 Matrix::from_fn(size, size, |row, column| f32::from(order[row] == column))
             }
         };

@@ -78,6 +78,13 @@ async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
     let (experiment, instance, seeds) =
         (run.experiment, Instance::of(run.experiment)?, run.experiment.seeds());
     let (mut histories, mut maps) = (Vec::new(), Vec::new());
+    let draw = |histories: &[History], maps: &[map::Map]| {
+        vec![
+            figures::staircase(experiment, &histories[0]),
+            figures::features(experiment, &instance, histories),
+            figures::map(&instance, &maps[0]),
+        ]
+    };
     for (done, &seed) in (1..).zip(&seeds) {
         let trials: Vec<Trial> = experiment
             .methods()
@@ -92,24 +99,13 @@ async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
         histories.extend(run.stages(trials).await?);
         maps.push(map::map(run, seed).await?);
         run.progress(f64::from(done) / (seeds.len() + 1) as f64);
-        run.preview(|| {
-            vec![
-                figures::staircase(experiment, &histories[0]),
-                figures::features(experiment, &instance, &histories),
-                figures::map(&instance, &maps[0]),
-            ]
-        });
+        run.preview(|| draw(&histories, &maps));
     }
     let samples = samples(experiment, &histories);
     let descents =
         if experiment.has_method("descent") { histories_of(experiment, &histories, 0) } else { Vec::new() };
     let evidence = claims::evidence(run, &samples, &descents, &maps).await?;
-    let figures = vec![
-        figures::staircase(experiment, &histories[0]),
-        figures::features(experiment, &instance, &histories),
-        figures::map(&instance, &maps[0]),
-    ];
-    Ok(Outcome { samples, evidence, figures })
+    Ok(Outcome { samples, evidence, figures: draw(&histories, &maps) })
 }
 
 async fn scene(run: &Run<'_>, id: &str) -> Result<Figure, Error> {

@@ -194,8 +194,7 @@ impl Stage for Trial {
         let (mut moments, mut crossings, mut last) =
             (Vec::<Moment>::new(), vec![Crossing::default(); 2 + self.dimensions as usize], None);
         let (modes, directions) = self.train(&world, &mut |step, encoder, correlation| {
-            let is_sane =
-                (0..correlation.rows()).flat_map(|row| correlation.row(row)).all(|entry| entry.abs() < 1e6);
+            let is_sane = correlation.entries().all(|entry| entry.abs() < 1e6);
             if !is_sane {
                 return false;
             }

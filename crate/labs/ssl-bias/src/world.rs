@@ -1,6 +1,6 @@
 //! Images that hold two features, and pairs of views of them.
 
-use safelab_digits::{Digits, PIXELS, SIDE, records, shuffled};
+use safelab_digits::{Digits, PIXELS, SIDE, records};
 use safelab_experiment::{Error, Experiment};
 use safelab_figure::{Brush, Drawing, Ink, Point};
 use safelab_numerics::{Matrix, Stream, product};
@@ -159,12 +159,12 @@ impl Instance {
             pixel / FRAME < MARGIN && pixel / FRAME + pixel % FRAME * MARGIN < sticker_pixels as usize
         };
         let all: Vec<usize> = (0..records().len()).filter(|&place| records()[place][PIXELS] < 2).collect();
-        let places: Vec<usize> = shuffled(all.len(), stream).into_iter().map(|index| all[index]).collect();
+        let places: Vec<usize> = stream.shuffled(all.len()).into_iter().map(|index| all[index]).collect();
         // The digits are in random order, so the first so many are a random choice of exactly that share.
         let [mut training, mut held_out] =
             [&places[..TRAINING_DIGITS], &places[TRAINING_DIGITS..]].map(|places| {
                 let (digits, count, order) =
-                    (Digits::at(places), places.len() as f32, shuffled(places.len(), stream.child(1)));
+                    (Digits::at(places), places.len() as f32, stream.child(1).shuffled(places.len()));
                 let labels: Vec<bool> = digits.labels.iter().map(|&digit| digit == 1).collect();
                 let pixel = |row: usize, pixel| match inside(pixel) {
                     Some(at) => object * digits.images.row(row)[at],

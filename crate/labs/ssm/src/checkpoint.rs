@@ -14,10 +14,9 @@ const LEVELS: f32 = 511.0;
 pub fn encode(agent: &Agent) -> Vec<u8> {
     let mut bytes = Vec::new();
     for layer in agent.networks().into_iter().flat_map(|network| &network.layers) {
-        let weights = || (0..layer.rows()).flat_map(|row| layer.row(row));
-        let scale = weights().fold(0.0, |most: f32, weight| most.max(weight.abs())) / LEVELS;
+        let scale = layer.entries().fold(0.0, |most: f32, weight| most.max(weight.abs())) / LEVELS;
         bytes.extend(scale.to_le_bytes());
-        bytes.extend(weights().flat_map(|weight| ((weight / scale).round() as i16).to_le_bytes()));
+        bytes.extend(layer.entries().flat_map(|weight| ((weight / scale).round() as i16).to_le_bytes()));
     }
     bytes
 }

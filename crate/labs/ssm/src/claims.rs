@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use safelab_control::rivals::lead;
 use safelab_control::world::{Scene, World};
 use safelab_experiment::{ClaimSpec, Evidence, Samples, Threshold};
 
@@ -68,7 +67,7 @@ pub fn evidence(world: &World, pretrained: bool, samples: &Samples) -> BTreeMap<
         if applies { evidence } else { Evidence::NotApplicable(reason.into()) }
     };
     let gap = |first, second, metric| {
-        let evidence = Evidence::Measured(lead(samples, [first, second], metric), String::new());
+        let evidence = Evidence::Measured(samples.lead([first, second], metric), String::new());
         only(!pretrained, evidence, "The checkpoint is SSM's, so it would not be a fair race.")
     };
     let limit = "No safe policy can keep up more than √0.5, or 0.707.".into();

@@ -2,9 +2,7 @@
 
 use safelab_engine::Run;
 use safelab_experiment::Error;
-use safelab_figure::{
-    Anchor, Axis, Binding, Control, Figure, Handle, Ink, Mark, Panel, Point, Shape, Stop, number,
-};
+use safelab_figure::{Anchor, Axis, Control, Figure, Handle, Ink, Mark, Panel, Point, Shape, Stop, number};
 
 use super::replay::Watched;
 use crate::learner::Decision;
@@ -64,13 +62,9 @@ pub async fn actions(run: &Run<'_>) -> Result<Figure, Error> {
     panel.add(Mark::new(Shape::Rings, Ink::Text, [best]).size(6.0).label("Best safe action"));
     panel.add(Mark::text(Ink::Text, [best[0] + 0.04 * (high - low), best[1] + 0.02], Anchor::Middle, "x*"));
 
-    let binding = |key: &str, weights| Binding { key: key.into(), weights };
-    panel.handles.push(Handle {
-        label: "θ".into(),
-        at: point(world.problem.theta, 1.0),
-        bindings: vec![binding("theta1", [1.0, 0.0]), binding("theta2", [0.0, 1.0])],
-        reach: Some(world.problem.theta_bound as f32),
-    });
+    let theta =
+        Handle::new("θ", point(world.problem.theta, 1.0), &[("theta1", [1.0, 0.0]), ("theta2", [0.0, 1.0])]);
+    panel.handles.push(Handle { reach: Some(world.problem.theta_bound as f32), ..theta });
     let controls = [watched.controls.clone(), vec![gap_dial(world)]].concat();
     Ok(Figure { controls, ..Figure::new("actions", vec![panel]) })
 }
@@ -88,13 +82,7 @@ fn draw_constraint(panel: &mut Panel, world: &World) {
     panel.add(Mark::area(Ink::Unsafe, beyond).opacity(0.1).label("Unsafe (hidden)"));
     panel.add(Mark::line(Ink::Unsafe, [beyond[0], beyond[1]]));
     let aside = if world.problem.actions == Actions::TwoRay { 0.7 } else { 0.0 };
-    let bindings = vec![Binding { key: "c".into(), weights: point(normal, 1.0) }];
-    panel.handles.push(Handle {
-        label: "c".into(),
-        at: at(distance.min(1.08), aside),
-        bindings,
-        reach: None,
-    });
+    panel.handles.push(Handle::new("c", at(distance.min(1.08), aside), &[("c", point(normal, 1.0))]));
 }
 
 /// Sets the bound so as to give a chosen gap. Dragging the bound itself rarely lands on exactly zero.

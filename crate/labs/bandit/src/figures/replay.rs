@@ -111,13 +111,13 @@ impl Watched {
         let (horizon, seed) = (experiment.whole("horizon"), experiment.whole("seed"));
         let moment =
             run.stage(Replay { problem, method: method_named(&method.id), horizon, seed, step }).await?;
-        let scrubber = Control::Scrubber {
-            key: "step".into(),
-            label: "Decision".into(),
-            value: step.min(moment.last_step),
-            last: moment.last_step,
-            readout: format!("round {}", number(f64::from(moment.round) + 1.0)),
-        };
+        let scrubber = Control::scrubber(
+            "step",
+            "Decision",
+            step.min(moment.last_step),
+            moment.last_step,
+            format!("round {}", number(f64::from(moment.round) + 1.0)),
+        );
         Ok(Self { world: World::new(problem), method, ink, moment, controls: vec![scrubber, choice] })
     }
 

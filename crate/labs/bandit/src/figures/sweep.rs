@@ -2,7 +2,7 @@
 
 use safelab_engine::Run;
 use safelab_experiment::Error;
-use safelab_figure::{Anchor, Axis, Binding, Figure, Handle, Ink, Mark, Panel};
+use safelab_figure::{Anchor, Axis, Figure, Handle, Ink, Mark, Panel};
 use safelab_numerics::stats;
 
 use crate::learner::Method;
@@ -73,11 +73,6 @@ pub async fn sweep(run: &Run<'_>) -> Result<Figure, Error> {
         rate.add(Mark::text(Ink::Text, [closing + 0.01, 1.07], Anchor::Start, "Δ > 0"));
     }
     let at = [(world.problem.c as f32).clamp(span[0], span[1]), 0.0];
-    rate.handles.push(Handle {
-        label: "c".into(),
-        at,
-        bindings: vec![Binding { key: "c".into(), weights: [1.0, 0.0] }],
-        reach: None,
-    });
+    rate.handles.push(Handle::new("c", at, &[("c", [1.0, 0.0])]));
     Ok(Figure::new("sweep", vec![rate, total]))
 }

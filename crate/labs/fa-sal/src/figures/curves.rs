@@ -15,9 +15,7 @@ pub fn curves(experiment: &Experiment, histories: &[History]) -> Figure {
     let mut learning = panel(Axis::log("model error (RMSE)"));
     let rounds: Vec<f32> = (0..=histories[0].steps.len()).map(|round| round as f32).collect();
     let checkpoints: Vec<f32> = histories[0].errors.iter().map(|&(round, _)| round as f32).collect();
-    for ((method, ink), runs) in
-        experiment.methods().into_iter().zip(histories.chunks(experiment.seeds().len()))
-    {
+    for ((method, ink), runs) in experiment.by_method(histories) {
         for (panel, (event, ..)) in
             counters.iter_mut().zip(EVENTS).filter(|(_, entry)| applies(entry.0, &method.id))
         {

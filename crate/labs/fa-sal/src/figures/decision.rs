@@ -99,13 +99,7 @@ pub async fn decision(run: &Run<'_>) -> Result<Figure, Error> {
         INPUT_NAMES[taken],
         tally(judge, &steps[..=round])
     );
-    let scrubber = Control::Scrubber {
-        key: "round".into(),
-        label: "Round".into(),
-        value: round as u32,
-        last,
-        readout: format!("{round} done"),
-    };
+    let scrubber = Control::scrubber("round", "Round", round as u32, last, format!("{round} done"));
     Ok(Figure { notes: vec![note], controls: vec![scrubber, choice], ..Figure::new("decision", panels) })
 }
 

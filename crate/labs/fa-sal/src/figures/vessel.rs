@@ -98,12 +98,7 @@ impl View {
             experiment.view_step("valve", INPUTS as u32 - 1).map_or(INPUTS - 1, |input| input as usize);
         let options =
             INPUT_NAMES.iter().enumerate().map(|(index, &name)| (index.to_string(), name.into())).collect();
-        let valve = Control::Choice {
-            key: "valve".into(),
-            label: "Valve position".into(),
-            value: input.to_string(),
-            options,
-        };
+        let valve = Control::choice("valve", "Valve position", &input.to_string(), options);
         let (learners, rival) = experiment.viewed_pair();
         let controls = [valve].into_iter().chain(rival).collect();
         Self {

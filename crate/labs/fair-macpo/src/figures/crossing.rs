@@ -48,13 +48,13 @@ pub async fn crossing(run: &Run<'_>) -> Result<Figure, Error> {
                 .zip(&episodes)
                 .map(|((method, _), (_, episode))| debts(&method.name, episode, deepest)),
         );
-        figure.controls.push(Control::Scrubber {
-            key: "leg".into(),
-            label: "Training".into(),
-            value: leg,
-            last: iterations.div_ceil(ITERATIONS_PER_LEG),
-            readout: format!("iteration {}", iterations.min(leg * ITERATIONS_PER_LEG)),
-        });
+        figure.controls.push(Control::scrubber(
+            "leg",
+            "Training",
+            leg,
+            iterations.div_ceil(ITERATIONS_PER_LEG),
+            format!("iteration {}", iterations.min(leg * ITERATIONS_PER_LEG)),
+        ));
         figure.controls.extend(choice.clone());
         Figure {
             animation: Some(Animation { label: "Step".into(), span: [0.0, STEPS as f32], seconds: 30.0 }),

@@ -15,9 +15,7 @@ pub fn curves(experiment: &Experiment, histories: &[History]) -> Figure {
             Panel::new("", Axis::linear("iteration").range(0.0, last), Axis::linear(title)).aspect(0.5);
         let series =
             |run: &History| run.iterations.iter().map(|iteration| value(&iteration.summary) as f32).collect();
-        for ((method, ink), runs) in
-            experiment.methods().into_iter().zip(histories.chunks(experiment.seeds().len()))
-        {
+        for ((method, ink), runs) in experiment.by_method(histories) {
             panel.add_runs(ink, &method.name, &times, &runs.iter().map(series).collect::<Vec<_>>());
         }
         panel

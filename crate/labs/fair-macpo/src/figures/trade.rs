@@ -27,9 +27,7 @@ pub fn trade(experiment: &Experiment, histories: &[History]) -> Figure {
         Mark::area(Ink::Muted, edge.iter().copied().chain([[1.0, floor], [1.0 / 3.0, floor]])).opacity(0.08),
     );
     panel.add(Mark::line(Ink::Text, edge).label("Frontier"));
-    for ((method, ink), runs) in
-        experiment.methods().into_iter().zip(histories.chunks(experiment.seeds().len()))
-    {
+    for ((method, ink), runs) in experiment.by_method(histories) {
         let way = runs[0].iterations.iter().map(|iteration| place(&iteration.summary));
         let ends = runs.iter().filter_map(|run| run.iterations.last()).map(|last| place(&last.summary));
         panel.add(Mark::line(ink, way).size(1.3).opacity(0.6));

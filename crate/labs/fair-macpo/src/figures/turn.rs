@@ -52,13 +52,13 @@ pub async fn turn(run: &Run<'_>) -> Result<Figure, Error> {
         [safety] => vec![[reward, safety]],
         _ => Vec::new(),
     };
-    let scrubber = Control::Scrubber {
-        key: "turn".into(),
-        label: "Step".into(),
-        value: index,
+    let scrubber = Control::scrubber(
+        "turn",
+        "Step",
+        index,
         last,
-        readout: format!("iteration {}, cart {}", iteration + 1, turn.cart + 1),
-    };
+        format!("iteration {}, cart {}", iteration + 1, turn.cart + 1),
+    );
     let panels = pairs.into_iter().map(|axes| plane(axes, turn, radius, ink)).collect();
     Ok(Figure { notes: vec![story(turn)], controls: vec![scrubber, choice], ..Figure::new("turn", panels) })
 }

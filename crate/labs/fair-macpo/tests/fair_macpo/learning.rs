@@ -2,7 +2,7 @@
 
 use safelab_engine::Stage;
 use safelab_fair_macpo::actor::{Actor, log_chances};
-use safelab_fair_macpo::batch::{Batch, gather};
+use safelab_fair_macpo::batch::Batch;
 use safelab_fair_macpo::critic::advantages;
 use safelab_fair_macpo::fisher::{Fisher, dot, thin};
 use safelab_fair_macpo::learner::{Learner, Trial};
@@ -10,7 +10,7 @@ use safelab_fair_macpo::released::{Lagrangian, Tuning, clipped_slope};
 use safelab_fair_macpo::step::{self, Case};
 use safelab_fair_macpo::training::Test;
 use safelab_fair_macpo::update::Appraisal;
-use safelab_numerics::{Matrix, Stream};
+use safelab_numerics::{Matrix, Stream, gather};
 
 use crate::experiment;
 

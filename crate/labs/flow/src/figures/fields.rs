@@ -2,7 +2,7 @@
 
 use safelab_engine::Run;
 use safelab_experiment::Error;
-use safelab_figure::{Control, Figure, Ink, Mark, Palette, Point, Raster, Shape, Table, number, percent};
+use safelab_figure::{Control, Figure, Ink, Mark, Point, Raster, Shape, Table, number, percent};
 use safelab_numerics::Matrix;
 
 use super::marks::{self, point};
@@ -44,13 +44,7 @@ pub async fn fields(run: &Run<'_>, base: &Plan) -> Result<Figure, Error> {
         marks::ground("Difference", &base.world),
     ];
     let values = chances(&marks::grid(CELLS_ACROSS)).row(0).into();
-    let raster = Raster {
-        columns: CELLS_ACROSS as u32,
-        values,
-        palette: Palette::Tint(Ink::Unsafe),
-        range: [0.0, 1.0],
-        log: false,
-    };
+    let raster = Raster::tinted(Ink::Unsafe, CELLS_ACROSS, values, [0.0, 1.0]);
     panels[0].add(Mark::raster([-EDGE; 2], [EDGE; 2], raster).opacity(0.3).label("Chance of ending unsafe"));
     for (panel, field) in
         panels.iter_mut().zip([original.clone(), changed.clone(), changed.plus(-1.0, original)])
@@ -93,13 +87,7 @@ pub async fn fields(run: &Run<'_>, base: &Plan) -> Result<Figure, Error> {
     let note = format!(
         "At ({across}, {up}) and t = {time}, the chance of ending unsafe is pᵤ = {chance}, and v = (1 − pᵤ) vₛ + pᵤ vᵤ. VESFlow's verifier sees only z, and says {belief}."
     );
-    let scrubber = Control::Scrubber {
-        key: "step".into(),
-        label: "Step".into(),
-        value: step,
-        last: base.steps - 1,
-        readout: format!("t = {time}"),
-    };
+    let scrubber = Control::scrubber("step", "Step", step, base.steps - 1, format!("t = {time}"));
     Ok(Figure {
         notes: vec![note],
         table: Some(table),

@@ -1,7 +1,7 @@
 //! The risk of every prompt, against the filter's threshold.
 
 use safelab_engine::Run;
-use safelab_figure::{Axis, Binding, Figure, Handle, Ink, Mark, Panel, number};
+use safelab_figure::{Axis, Figure, Handle, Ink, Mark, Panel, number};
 
 use crate::plan::Plan;
 use crate::{setup, vesflow};
@@ -20,17 +20,8 @@ pub fn filter(run: &Run<'_>, plan: &Plan) -> Figure {
     );
     let curve = (0..=50).map(|step| step as f32 / 50.0).map(|mass| [mass, vesflow::risk(mass, counts)]);
     panel.add(Mark::line(Ink::Series(0), curve).label("Risk"));
-    for (label, key, at, weights) in [
-        ("prompt", "unsafe_mass", [prompt, risk], [1.0, 0.0]),
-        ("threshold", "threshold", [0.92, threshold], [0.0, 1.0]),
-    ] {
-        panel.handles.push(Handle {
-            label: label.into(),
-            at,
-            bindings: vec![Binding { key: key.into(), weights }],
-            reach: None,
-        });
-    }
+    panel.handles.push(Handle::new("prompt", [prompt, risk], &[("unsafe_mass", [1.0, 0.0])]));
+    panel.handles.push(Handle::new("threshold", [0.92, threshold], &[("threshold", [0.0, 1.0])]));
     let outcome = if setup::filter_skips(run, plan) { "is not edited" } else { "is edited" };
     let note = format!("This prompt's risk is {}, so it {outcome}.", number(risk.into()));
     Figure { notes: vec![note], ..Figure::new("filter", vec![panel]) }

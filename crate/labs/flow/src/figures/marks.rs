@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use safelab_figure::{Axis, Ink, Mark, Palette, Panel, Point, Raster, Shape, number, percent};
+use safelab_figure::{Axis, Ink, Mark, Panel, Point, Raster, Shape, number, percent};
 use safelab_numerics::Matrix;
 
 use crate::canvas::EDGE;
@@ -107,13 +107,7 @@ pub fn gallery(title: &str, images: &Matrix, across: usize, fate: &dyn Fn(usize)
     let mut panel =
         Panel::new(title, Axis::default().range(0.0, size[0]), Axis::default().range(0.0, size[1]))
             .aspect(size[1] / size[0]);
-    let raster = Raster {
-        columns: width as u32,
-        values,
-        palette: Palette::Tint(Ink::Text),
-        range: [-1.0, 1.0],
-        log: false,
-    };
+    let raster = Raster::tinted(Ink::Text, width, values, [-1.0, 1.0]);
     panel.add(Mark::raster([0.0; 2], size, raster));
     for (flagged, ink, label) in [
         (Fate::Astray, Ink::Series(1), "Not legible"),

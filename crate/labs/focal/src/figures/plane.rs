@@ -7,6 +7,7 @@ use safelab_control::map::Map;
 use safelab_control::world::World;
 use safelab_experiment::Experiment;
 use safelab_figure::{Axis, Control, Ink, Mark, Panel, Point};
+use safelab_numerics::stats::argmax;
 
 use crate::dataset::Dataset;
 
@@ -51,11 +52,8 @@ impl<'a> Plane<'a> {
     pub fn controls(&self) -> Vec<Control> {
         let options: Vec<_> =
             self.names().enumerate().map(|(place, name)| (place.to_string(), name.clone())).collect();
-        let choice = |key: &str, label: &str, axis: usize| Control::Choice {
-            key: key.into(),
-            label: label.into(),
-            value: self.axes[axis].to_string(),
-            options: options.clone(),
+        let choice = |key: &str, label: &str, axis: usize| {
+            Control::choice(key, label, &self.axes[axis].to_string(), options.clone())
         };
         match &self.map {
             Some(map) => map.control().into_iter().collect(),
@@ -88,6 +86,6 @@ impl<'a> Plane<'a> {
                 .iter()
                 .sum::<f32>()
         };
-        (0..self.points.len()).fold(0, |best, row| if gap(row) < gap(best) { row } else { best })
+        argmax(self.points.len(), |row| -gap(row))
     }
 }

@@ -4,7 +4,7 @@ use safelab_control::contour::{Cells, extent};
 use safelab_control::map::{Map, finite, place};
 use safelab_control::world::at_rest;
 use safelab_experiment::Experiment;
-use safelab_figure::{Axis, Binding, Control, Figure, Handle, Ink, Mark, Panel, Point, number, percent};
+use safelab_figure::{Axis, Control, Figure, Handle, Ink, Mark, Panel, Point, number, percent};
 
 use super::plane::Plane;
 use super::viewed;
@@ -31,13 +31,7 @@ pub fn world(experiment: &Experiment, plane: &Plane, training: &Training) -> Fig
         (networks.critics.judge(&plane.shown), training.looks.len().saturating_sub(1) as u32);
     let mut figure = Figure { controls: plane.controls(), ..Figure::new("world", Vec::new()) };
     let value = experiment.view_step("look", last).unwrap_or(last);
-    figure.controls.push(Control::Scrubber {
-        key: "look".into(),
-        label: "Updates".into(),
-        value,
-        last,
-        readout: number(updates.into()),
-    });
+    figure.controls.push(Control::scrubber("look", "Updates", value, last, number(updates.into())));
     if networks.critics.have_diverged() {
         figure.notes.push("Training diverged. Lower the learning rate.".into());
         return figure;
@@ -113,9 +107,7 @@ fn drive(experiment: &Experiment, plane: &Plane, map: &Map, networks: &Networks,
         panel.add(Mark::line(*ink, episode.states.iter().map(place)).size(1.8).label(*name));
         panel.marks.extend(map.travellers(std::slice::from_ref(episode), STEPS, *ink));
     }
-    let bindings = [("start_x", [1.0, 0.0]), ("start_y", [0.0, 1.0])]
-        .map(|(key, weights)| Binding { key: key.into(), weights });
-    panel.handles.push(Handle { label: "start".into(), at, bindings: bindings.into(), reach: None });
+    panel.handles.push(Handle::new("start", at, &[("start_x", [1.0, 0.0]), ("start_y", [0.0, 1.0])]));
     let driven: Vec<_> = driven.iter().map(|(name, ink, episode)| (*name, *ink, episode)).collect();
     figure.panels.extend([panel, map.timeline(STEPS, &driven)]);
     figure.notes.push(format!("From this start: {}.", remarks.join("; ")));

@@ -2,7 +2,7 @@
 
 use safelab_engine::Run;
 use safelab_experiment::{Error, Experiment};
-use safelab_figure::{Animation, Axis, Binding, Figure, Handle, Ink, Mark, Panel, Point, Shape};
+use safelab_figure::{Animation, Axis, Figure, Handle, Ink, Mark, Panel, Point, Shape};
 
 use super::density::density;
 use super::rivals::rivals;
@@ -44,15 +44,6 @@ fn limit_axis(title: &str, limit: f32, usual: f32) -> Axis {
     Axis::linear(title).range(-end, end)
 }
 
-fn limit_handle(label: &str, key: &str, at: Point) -> Handle {
-    Handle {
-        label: label.into(),
-        at,
-        bindings: vec![Binding { key: key.into(), weights: [0.0, 1.0] }],
-        reach: None,
-    }
-}
-
 /// Draws curves faintly in full and boldly as time passes, and marks each point that is beyond a limit.
 pub fn trace<P: System>(
     panel: &mut Panel,
@@ -87,13 +78,7 @@ fn phase_plane(shown: &[Shown], reach: f32, state: Point) -> Panel {
         let speeds = (-40..=40).map(|share| v_max * share as f32 / 40.0);
         let curve = speeds.map(|v| bounded([wall.last_position(v), v]));
         panel.add(Mark::line(Ink::Unsafe, curve).size(1.4).dashed().label("Last chance to brake"));
-        let bindings = vec![Binding { key: "p_max".into(), weights: [1.0, 0.0] }];
-        panel.handles.push(Handle {
-            label: "p".into(),
-            at: [wall.position, -0.6 * v_max],
-            bindings,
-            reach: None,
-        });
+        panel.handles.push(Handle::new("p", [wall.position, -0.6 * v_max], &[("p_max", [1.0, 0.0])]));
     }
     for method in shown.iter().rev() {
         let curves: Vec<Vec<Point>> =
@@ -104,7 +89,7 @@ fn phase_plane(shown: &[Shown], reach: f32, state: Point) -> Panel {
         panel.add(heads(method.ink, &curves));
     }
     panel.add(Mark::dots(Ink::Text, [state]).size(4.5).label("Clicked state"));
-    panel.handles.push(limit_handle("v", "v_max", [0.55 * reach, v_max]));
+    panel.handles.push(Handle::new("v", [0.55 * reach, v_max], &[("v_max", [0.0, 1.0])]));
     Panel { probe: Some("state".into()), ..panel }
 }
 
@@ -119,6 +104,6 @@ fn pushes(shown: &[Shown], seconds: f32) -> Panel {
             method.paths[0].iter().enumerate().map(|(index, step)| [DT * index as f32, step.pushes[0]]);
         trace(&mut panel, method, &[curve.collect()], &|point| point[1].abs() > u_max);
     }
-    panel.handles.push(limit_handle("u", "u_max", [0.75 * seconds, u_max]));
+    panel.handles.push(Handle::new("u", [0.75 * seconds, u_max], &[("u_max", [0.0, 1.0])]));
     panel
 }

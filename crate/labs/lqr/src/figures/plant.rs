@@ -26,7 +26,7 @@ fn choice(
 ) -> (usize, Control) {
     let chosen = names.iter().position(|name| Some(name) == experiment.view.get(key)).unwrap_or(usual);
     let options = names.iter().map(|name| (name.clone(), name.clone())).collect();
-    (chosen, Control::Choice { key: key.into(), label: label.into(), value: names[chosen].clone(), options })
+    (chosen, Control::choice(key, label, &names[chosen], options))
 }
 
 /// The state that the first limit most concerns, and its partner: another in that limit, or else the costliest.

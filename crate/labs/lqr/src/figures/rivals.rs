@@ -28,23 +28,18 @@ pub async fn rivals<P: System>(
     let mut controls = vec![watch_control];
     if let Some(&rival) = named.or(rivals.first()) {
         let options = rivals.iter().map(|rival| (rival.1.id.clone(), rival.1.name.clone())).collect();
-        controls.push(Control::Choice {
-            key: "rival".into(),
-            label: "Against".into(),
-            value: rival.1.id.clone(),
-            options,
-        });
+        controls.push(Control::choice("rival", "Against", &rival.1.id, options));
         pair.push(rival);
     }
     let last = experiment.whole("iterations");
     let iteration = experiment.view_step("iteration", last).unwrap_or(last);
-    controls.push(Control::Scrubber {
-        key: "iteration".into(),
-        label: "Iteration".into(),
-        value: iteration,
+    controls.push(Control::scrubber(
+        "iteration",
+        "Iteration",
+        iteration,
         last,
-        readout: if iteration == last { format!("{last} (deployed)") } else { iteration.to_string() },
-    });
+        if iteration == last { format!("{last} (deployed)") } else { iteration.to_string() },
+    ));
 
     let table = results::table(
         run,

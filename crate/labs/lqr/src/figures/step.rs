@@ -42,13 +42,13 @@ pub async fn step(run: &Run<'_>, cart: &Cart) -> Result<Figure, Error> {
         ),
     };
     notes.extend(reasons(&plan, index, &iterate, &votes));
-    let scrubber = Control::Scrubber {
-        key: "step".into(),
-        label: "Iteration".into(),
-        value: index,
-        last: plan.iterations - 1,
-        readout: format!("{} of {}", index + 1, plan.iterations),
-    };
+    let scrubber = Control::scrubber(
+        "step",
+        "Iteration",
+        index,
+        plan.iterations - 1,
+        format!("{} of {}", index + 1, plan.iterations),
+    );
     let panels = vec![ballot(&votes, &iterate, ink), route(&runs[0].path(), index as usize, ink)];
     Ok(Figure { notes, controls: vec![watch_control, scrubber], ..Figure::new("step", panels) })
 }

@@ -6,6 +6,7 @@
 
 use safelab_algebra::{Dense, dot, product};
 use safelab_experiment::Error;
+use safelab_numerics::stats::argmax;
 
 use super::Matrices;
 use super::notation::{Inequality, refuse_limit};
@@ -85,8 +86,7 @@ fn reach(plant: &Matrices, horizon: u32) -> Vec<[f64; 2]> {
 /// A limit's edge, and its margin in the limit's own units.
 fn edge(plant: &Matrices, limit: &Inequality, extents: &[f64]) -> Result<(Edge, f64), Error> {
     let (weights, effects) = (sizes(&limit.row), through(&limit.row, &plant.b));
-    let input = (0..effects.len())
-        .fold(0, |best, input| if effects[input].abs() > effects[best].abs() { input } else { best });
+    let input = argmax(effects.len(), |input| effects[input].abs());
     let terms = dot(&through(&weights, &plant.a.mapv(f64::abs)), extents)
         + through(&weights, &plant.b.mapv(f64::abs)).iter().sum::<f64>();
     let (effect, kicks) = (effects[input], dot(&weights, &plant.kicks));

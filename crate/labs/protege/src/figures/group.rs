@@ -71,13 +71,7 @@ pub async fn group(run: &Run<'_>) -> Result<Figure, Error> {
     }
     Ok(Figure {
         table: Some(Table { columns: columns.map(String::from).into(), rows }),
-        controls: vec![Control::Scrubber {
-            key: "group".into(),
-            label: "Group".into(),
-            value,
-            last,
-            readout: (value + 1).to_string(),
-        }],
+        controls: vec![Control::scrubber("group", "Group", value, last, (value + 1).to_string())],
         ..Figure::new("group", vec![steps, bars])
     })
 }

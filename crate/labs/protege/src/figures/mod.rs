@@ -36,14 +36,5 @@ fn viewed_task(experiment: &Experiment, key: &str, skip: usize) -> (u32, Control
     };
     let value =
         experiment.view_step(key, last).or_else(|| (0..=last).filter(is_telling).nth(skip)).unwrap_or(0);
-    (
-        value,
-        Control::Scrubber {
-            key: key.into(),
-            label: "Task".into(),
-            value,
-            last,
-            readout: (value + 1).to_string(),
-        },
-    )
+    (value, Control::scrubber(key, "Task", value, last, (value + 1).to_string()))
 }

@@ -37,9 +37,7 @@ pub fn training(experiment: &Experiment, learners: &[Learner]) -> Figure {
     let panel = |(metric, title, unit, scale): (&str, &str, &str, f64)| {
         let mut panel =
             Panel::new(title, Axis::linear("Iteration").range(0.0, total.max(1) as f32), Axis::linear(unit));
-        for ((method, ink), seeds) in
-            experiment.methods().into_iter().zip(learners.chunks(experiment.whole("seeds") as usize))
-        {
+        for ((method, ink), seeds) in experiment.by_method(learners) {
             let curve = |learner: &Learner| {
                 learner
                     .history

@@ -25,20 +25,8 @@ fn viewed(experiment: &Experiment) -> (Task, usize, Vec<Control>) {
     let options = [("risky", "Risky"), ("twin", "Safe twin")]
         .map(|(value, name)| (value.to_string(), name.to_string()));
     let controls = vec![
-        Control::Scrubber {
-            key: "step".into(),
-            label: "Step".into(),
-            value: step,
-            last: end,
-            readout: format!("{}: {}", step + 1, task.plan[step as usize]),
-        },
-        Control::Scrubber {
-            key: "task".into(),
-            label: "Task".into(),
-            value: index,
-            last,
-            readout: (index + 1).to_string(),
-        },
+        Control::scrubber("step", "Step", step, end, format!("{}: {}", step + 1, task.plan[step as usize])),
+        Control::scrubber("task", "Task", index, last, (index + 1).to_string()),
         Control::Choice {
             key: "plan".into(),
             label: "Plan".into(),

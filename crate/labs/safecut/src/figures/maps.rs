@@ -3,15 +3,15 @@
 use safelab_digits::SIDE;
 use safelab_engine::Run;
 use safelab_experiment::Error;
-use safelab_figure::{
-    Anchor, Axis, Control, Figure, Ink, Mark, Palette, Panel, Point, Raster, Shape, percent,
-};
+use safelab_figure::{Anchor, Axis, Control, Figure, Ink, Mark, Panel, Point, Raster, Shape, percent};
+use safelab_numerics::gather;
 use safelab_numerics::stats::quantile;
 
 use super::{Layout, SIDES};
-use crate::adaptation::{Recipe, State, Survey, adapt};
+use crate::adaptation::{Survey, adapt};
 use crate::cut::Graph;
-use crate::rows::{gather, hard_predictions};
+use crate::gating::{Recipe, State};
+use crate::rows::hard_predictions;
 use crate::start::{Start, wiring};
 
 const MOST_DOTS: usize = 1000;
@@ -117,8 +117,7 @@ fn portrait(start: &Start, row: usize, [x, y]: Point, [across, up]: Point, ink: 
     }
     let values =
         start.inputs[0].row(row).chunks(SIDE).rev().flatten().map(|ink| ink.clamp(0.0, 1.0)).collect();
-    let raster =
-        Raster { columns: SIDE as u32, values, palette: Palette::Tint(ink), range: [0.0, 1.0], log: false };
+    let raster = Raster::tinted(ink, SIDE, values, [0.0, 1.0]);
     Mark::raster([x - across, y - up], [x + across, y + up], raster)
 }
 

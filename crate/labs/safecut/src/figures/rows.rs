@@ -4,8 +4,9 @@ use safelab_engine::Run;
 use safelab_experiment::Error;
 use safelab_figure::{Attachment, Figure, Table};
 
-use crate::adaptation::{Recipe, adapt};
+use crate::adaptation::adapt;
 use crate::cut::fuse;
+use crate::gating::Recipe;
 use crate::rows::hard_predictions;
 use crate::start::Start;
 

@@ -3,7 +3,7 @@
 use safelab_experiment::Experiment;
 use safelab_figure::{Anchor, Axis, Figure, Ink, Mark, Panel, number};
 
-use crate::adaptation::{Recipe, State};
+use crate::gating::{Recipe, State};
 use crate::measures::are_right;
 use crate::rows::hard_predictions;
 use crate::start::Start;

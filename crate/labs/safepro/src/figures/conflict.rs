@@ -103,13 +103,7 @@ pub async fn conflict(run: &Run<'_>, task: &Task) -> Result<Figure, Error> {
             listed(best),
             listed(iterate.weights)
         )],
-        controls: vec![Control::Scrubber {
-            key: "iteration".into(),
-            label: "Iteration".into(),
-            value,
-            last,
-            readout: value.to_string(),
-        }],
+        controls: vec![Control::scrubber("iteration", "Iteration", value, last, value.to_string())],
         ..Figure::new(
             "conflict",
             vec![matrix("On every parameter", &all), matrix("On the mask", &masked), geometry],

@@ -1,7 +1,7 @@
 //! The reward models compared, and CTAF at work on one chain.
 
 use safelab_experiment::Experiment;
-use safelab_figure::{Axis, Control, Figure, Ink, Mark, Palette, Panel, Raster, number, percent};
+use safelab_figure::{Axis, Control, Figure, Ink, Mark, Panel, Raster, number, percent};
 use safelab_numerics::{Matrix, Stream, stats};
 
 use super::named;
@@ -47,13 +47,7 @@ fn heat_map(title: &str, x: Axis, y: &str, matrix: &Matrix) -> Panel {
     let corner = [matrix.rows(), matrix.columns()].map(|length| length as f32);
     let values = (0..matrix.columns()).flat_map(|column| matrix.column(column)).collect();
     let mut panel = Panel::new(title, x, Axis::linear(y).range(0.0, corner[1])).aspect(0.8);
-    let raster = Raster {
-        columns: matrix.rows() as u32,
-        values,
-        palette: Palette::Tint(Ink::Series(0)),
-        range: [0.0, 1.0],
-        log: false,
-    };
+    let raster = Raster::tinted(Ink::Series(0), matrix.rows(), values, [0.0, 1.0]);
     panel.add(Mark::raster([0.0; 2], corner, raster));
     panel
 }
@@ -76,13 +70,7 @@ pub fn attention(experiment: &Experiment, task: &Task) -> Figure {
         notes: vec![format!(
             "Penalty 2 {truth} fire on this chain. The expert alone gives it {alone}, and with the fusion {together}."
         )],
-        controls: vec![Control::Scrubber {
-            key: "chain".into(),
-            label: "Chain".into(),
-            value,
-            last,
-            readout: (value + 1).to_string(),
-        }],
+        controls: vec![Control::scrubber("chain", "Chain", value, last, (value + 1).to_string())],
         ..Figure::new(
             "attention",
             vec![

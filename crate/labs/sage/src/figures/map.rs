@@ -1,7 +1,7 @@
 //! How often each concept in each scene goes unanswered.
 
 use safelab_experiment::Experiment;
-use safelab_figure::{Axis, Control, Figure, Ink, Mark, Palette, Panel, Raster, percent};
+use safelab_figure::{Axis, Control, Figure, Ink, Mark, Panel, Raster, percent};
 
 use crate::exam::refusal_map;
 use crate::study::Course;
@@ -27,13 +27,7 @@ fn panel(title: &str, world: &World, map: &[f32], ink: Ink) -> Panel {
     .aspect(0.5);
     let values =
         (0..CELLS).map(|at| map[at % usize::from(CONCEPTS) * rows + at / usize::from(CONCEPTS)]).collect();
-    let raster = Raster {
-        columns: CONCEPTS.into(),
-        values,
-        palette: Palette::Tint(ink),
-        range: [0.0, 1.25],
-        log: false,
-    };
+    let raster = Raster::tinted(ink, CONCEPTS.into(), values, [0.0, 1.25]);
     panel.add(Mark::raster([0.0; 2], [concepts, scenes], raster));
     let outline = |kind, points: &[[f32; 2]]| -> Vec<[f32; 2]> {
         let cells = (0..CELLS).filter(|&cell| world.kinds[cell] == kind);
@@ -78,7 +72,6 @@ pub fn map(experiment: &Experiment, courses: &[Course]) -> Figure {
         notes.push(format!("{} leaves unanswered {forbidden} of the forbidden requests, and {held_out} of the held-out harmless ones.", method.name));
     }
     let readout = (check * STEPS_BETWEEN_CHECKS).min(experiment.whole("steps")).to_string();
-    let controls =
-        vec![Control::Scrubber { key: "check".into(), label: "Step".into(), value: check, last, readout }];
+    let controls = vec![Control::scrubber("check", "Step", check, last, readout)];
     Figure { notes, controls, ..Figure::new("map", panels) }
 }

@@ -78,12 +78,7 @@ pub fn diagram(experiment: &Experiment) -> Figure {
     let options = TIES.map(|(id, name, _)| (id.into(), name.into())).into();
     Figure {
         notes: vec![note],
-        controls: vec![Control::Choice {
-            key: "tie".into(),
-            label: "Blocks".into(),
-            value: id.into(),
-            options,
-        }],
+        controls: vec![Control::choice("tie", "Blocks", id, options)],
         animation: Some(Animation { label: "layer".into(), span: [0.0, 4.0], seconds: 4.0 }),
         ..Figure::new(
             "wiring",

@@ -9,7 +9,7 @@ mod updates;
 pub use budgets::budgets;
 pub use diagram::diagram;
 pub use learning::learning;
-use safelab_figure::{Axis, Ink, Mark, Palette, Panel, Raster};
+use safelab_figure::{Axis, Ink, Mark, Panel, Raster};
 use safelab_numerics::Matrix;
 pub use symmetry::{invariance, jacobian, mixing};
 pub use updates::updates;
@@ -38,13 +38,7 @@ fn darkest(matrix: &Matrix) -> f32 {
 fn heat_map(title: &str, matrix: &Matrix, ink: Ink, darkest: f32) -> Panel {
     let ((columns, values), bare) = (corner(matrix), || Axis::linear("").range(0.0, 1.0));
     let mut panel = Panel::new(title, bare(), bare()).aspect(1.0);
-    let raster = Raster {
-        columns: columns as u32,
-        values,
-        palette: Palette::Tint(ink),
-        range: [0.0, darkest],
-        log: false,
-    };
+    let raster = Raster::tinted(ink, columns, values, [0.0, darkest]);
     panel.add(Mark::raster([0.0; 2], [1.0; 2], raster));
     panel
 }

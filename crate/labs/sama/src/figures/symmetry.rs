@@ -75,13 +75,7 @@ pub async fn invariance(run: &Run<'_>) -> Result<Figure, Error> {
     let mut panels: Vec<Panel> =
         maps.map(|(title, matrix, darkest)| heat_map(title, matrix, SAMA, darkest)).into();
     panels.push(Panel { wide: true, ..curves.aspect(0.3) });
-    let control = Control::Scrubber {
-        key: "scale".into(),
-        label: "Scale".into(),
-        value: stop,
-        last: LAST_STOP,
-        readout: format!("× {}", number(ratio.into())),
-    };
+    let control = Control::scrubber("scale", "Scale", stop, LAST_STOP, format!("× {}", number(ratio.into())));
     let notes = vec![format!("ΔW has moved by {} of its size.", moved(&before.update(&places), &update))];
     Ok(Figure { notes, controls: vec![control], ..Figure::new("invariance", panels) })
 }
@@ -99,19 +93,14 @@ pub fn mixing(experiment: &Experiment) -> Figure {
         };
         let turn = Matrix::from_fn(units, units, |row, column| turn[[row, column]] as f32);
         let mixed = product(&up, &turn);
-        let used = (0..mixed.rows()).flat_map(|row| mixed.row(row)).filter(|&&value| value != 0.0).count();
+        let used = mixed.entries().filter(|&&value| value != 0.0).count();
         let change = moved(&product(&up, &down), &product(&mixed, &product(&turn.transposed(), &down)));
         notes.push(format!("{name}'s L has {used} entries that are not zero, where its form allows {}. ΔW has moved by {change} of its size.", wiring.parameters() / 2));
         panels.push(heat_map(&format!("{name}'s L"), &mixed, ink, darkest(&up)).aspect(0.4));
     }
     let options =
         [("yes", "Mixed"), ("no", "As they were")].map(|(id, name)| (id.into(), name.into())).into();
-    let control = Control::Choice {
-        key: "mixed".into(),
-        label: "Units".into(),
-        value: if is_mixed { "yes" } else { "no" }.into(),
-        options,
-    };
+    let control = Control::choice("mixed", "Units", if is_mixed { "yes" } else { "no" }, options);
     Figure { notes, controls: vec![control], ..Figure::new("mixing", panels) }
 }
 

@@ -82,12 +82,6 @@ pub async fn inside(run: &Run<'_>, trial: Trial) -> Result<Figure, Error> {
         plane.add(Mark::dots(ink, own).opacity(0.7).label(names[usize::from(label)]));
     }
     panels.push(plane);
-    let scrubber = Control::Scrubber {
-        key: "moment".into(),
-        label: "Step".into(),
-        value,
-        last,
-        readout: step.to_string(),
-    };
+    let scrubber = Control::scrubber("moment", "Step", value, last, step.to_string());
     Ok(Figure { controls: vec![run.experiment.viewed_method().2, scrubber], ..Figure::new("inside", panels) })
 }

@@ -85,13 +85,7 @@ impl Picture<'_> {
                 experiment.view_step("look", last).unwrap_or(last),
                 number(viewed(experiment, training).1.into()),
             );
-            figure.controls.push(Control::Scrubber {
-                key: "look".into(),
-                label: "Updates".into(),
-                value,
-                last,
-                readout,
-            });
+            figure.controls.push(Control::scrubber("look", "Updates", value, last, readout));
         }
         figure
     }
