@@ -46,6 +46,7 @@ impl StageEntry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub stage: String,
+    #[serde(with = "safelab_numerics::packed")]
     pub input: Vec<u8>,
 }
 

@@ -13,6 +13,7 @@ pub const MAX_DATA_BYTES: usize = 128 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DataFile {
     pub name: String,
+    #[serde(with = "safelab_numerics::packed")]
     pub bytes: Vec<u8>,
 }
 

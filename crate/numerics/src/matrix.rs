@@ -16,11 +16,12 @@ const TILE_ROWS: usize = 4;
 pub struct Matrix {
     rows: usize,
     columns: usize,
+    #[serde(with = "crate::packed")]
     blocks: Vec<Block>,
 }
 
 /// Aligned, so that no vector straddles two cache lines.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Block([f32; MAX_WIDTH]);
 

@@ -7,9 +7,14 @@ use std::rc::Rc;
 use futures::channel::oneshot;
 use safelab_engine::{Job, Pool, Task};
 use safelab_experiment::Error;
+use serde::{Deserialize, Serialize};
 use web_sys::MessagePort;
 
 use crate::port;
+
+/// What a stage gave, on its way back.
+#[derive(Serialize, Deserialize)]
+pub struct Output(#[serde(with = "safelab_numerics::packed")] pub Vec<u8>);
 
 type Answer = oneshot::Sender<Result<Vec<u8>, Error>>;
 
@@ -43,11 +48,11 @@ impl Workers {
         let queue = Rc::new(RefCell::new(Queue { waiting: VecDeque::new(), workers }));
         for (index, worker) in ports.iter().enumerate() {
             let queue = queue.clone();
-            port::listen(worker, move |output| {
+            port::listen(worker, move |output: Result<Output, Error>| {
                 let mut queue = queue.borrow_mut();
                 if let Some(answer) = queue.workers[index].1.pop_front() {
                     // Nobody is listening if the run was cancelled.
-                    _ = answer.send(output);
+                    _ = answer.send(output.map(|output| output.0));
                 }
                 queue.feed();
             });
