@@ -14,6 +14,8 @@ pub const LENGTH_BYTES: usize = 8;
 const MOST_HEADER_BYTES: u64 = 16 << 20;
 const METADATA: &str = "__metadata__";
 const NAMES_IN_A_MESSAGE: usize = 12;
+/// Trying a name reads every other, so the search for a layer that all files have stops here.
+const NAMES_TO_TRY: usize = 1024;
 
 pub fn is_checkpoint(name: &str) -> bool {
     name.to_ascii_lowercase().ends_with(".safetensors")
@@ -61,7 +63,9 @@ impl Header {
             serde_json::from_slice(json).map_err(|_| refuse(file, "its header is cut off or damaged"))?;
         let entries =
             all.into_iter().filter_map(|(name, entry)| Some((name, Entry::deserialize(entry).ok()?)));
-        let matrices = entries.filter(|(_, entry)| entry.shape.len() == 2).collect();
+        // An empty matrix could state any length for its other side.
+        let matrices =
+            entries.filter(|(_, entry)| entry.shape.len() == 2 && !entry.shape.contains(&0)).collect();
         Ok(Self { file: file.into(), data_start: (LENGTH_BYTES + json.len()) as u64, matrices })
     }
 
@@ -104,7 +108,7 @@ pub struct Excerpt {
 impl Excerpt {
     /// The same layer of each checkpoint. With none named, it is the first that all have, other than an embedding.
     pub fn of_each(headers: &[Header], layer: &str) -> Result<Vec<Self>, Error> {
-        let names = || headers.iter().flat_map(|header| header.matrices.keys());
+        let names = || headers.iter().flat_map(|header| header.matrices.keys().take(NAMES_TO_TRY));
         let is_shared = |name: &&String| headers.iter().all(|header| header.find(name).is_ok());
         let is_embedding = |name: &&String| ["embed", "wte", "wpe"].iter().any(|word| name.contains(word));
         let usual = || names().filter(is_shared).min_by_key(is_embedding).map(String::as_str);

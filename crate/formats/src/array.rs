@@ -10,16 +10,38 @@ use safelab_experiment::{DataFile, Error};
 use crate::refuse;
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
+const MOST_HEADER_BYTES: usize = 4096;
+const MOST_BRACKETS: usize = 6;
+/// Each becomes eight bytes, however few it takes in the file.
+const MOST_VALUES: u64 = 1 << 26;
+
+/// The library reserves whatever length a header states, and takes exponential time over nested brackets.
+fn has_modest_header(bytes: &[u8]) -> bool {
+    let header = match bytes.get(MAGIC.len()..) {
+        Some([1, _, low, high, rest @ ..] | [2 | 3, _, low, high, 0, 0, rest @ ..]) => {
+            rest.get(..u16::from_le_bytes([*low, *high]).into())
+        }
+        _ => None,
+    };
+    header.is_some_and(|header| {
+        header.len() <= MOST_HEADER_BYTES
+            && header.iter().filter(|byte| b"([{".contains(byte)).count() <= MOST_BRACKETS
+    })
+}
 
 /// An array of floats, integers or booleans, in either byte order and either memory order.
 pub fn read_array(file: &DataFile) -> Result<ArrayD<f64>, Error> {
     safelab_experiment::only_in_full_module();
-    let npy = NpyFile::new(&file.bytes[..])
-        .map_err(|_| refuse(file, "its npy header cannot be read; save a plain array with numpy.save"))?;
+    let npy = has_modest_header(&file.bytes)
+        .then(|| NpyFile::new(&file.bytes[..]).ok())
+        .flatten()
+        .ok_or_else(|| refuse(file, "its npy header cannot be read; save a plain array with numpy.save"))?;
     let cut_off = || refuse(file, "it ends before its array does");
     // Checked first, so that a false shape cannot reserve memory.
     let count = npy.shape().iter().try_fold(1u64, |count, &length| count.checked_mul(length.max(1)));
-    count.filter(|&count| count <= file.bytes.len() as u64).ok_or_else(cut_off)?;
+    if count.filter(|&count| count <= file.bytes.len() as u64).ok_or_else(cut_off)? > MOST_VALUES {
+        return Err(refuse(file, "its array is over the limit of 2^26 numbers"));
+    }
     let lengths: Vec<usize> = npy.shape().iter().map(|&length| length as usize).collect();
     let shape = IxDyn(&lengths).set_f(npy.order() == Order::Fortran);
     let kind = match npy.dtype() {

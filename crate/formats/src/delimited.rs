@@ -8,6 +8,8 @@ use crate::refuse;
 /// The first wins a tie.
 const DELIMITERS: [u8; 5] = *b",;\t| ";
 const ROWS_TO_GUESS_FROM: usize = 64;
+/// Short rows are padded, but a small file must not become a vast table that way.
+const MOST_PADDING: usize = 1 << 20;
 
 /// The rows of a text table, all of one width.
 pub(crate) struct Delimited {
@@ -49,6 +51,9 @@ impl Delimited {
                     file,
                     format!("line {line} has {found} cells, but the table has {allowed} columns"),
                 ));
+            }
+            if table.cells.len() > text.len() + MOST_PADDING {
+                return Err(refuse(file, format!("most of its rows are far short of its {allowed} columns")));
             }
             table.width = allowed;
             row.resize(allowed, String::new());

@@ -66,6 +66,11 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The column with the first of these names that any has.
+    pub fn find_any(&self, names: &[&str]) -> Result<Option<usize>, Error> {
+        names.iter().find_map(|name| self.find(name).transpose()).transpose()
+    }
+
     pub fn text(&self, row: usize, column: usize) -> String {
         match &self.cells {
             Cells::Text(text) => text.cell(row, column).into(),
@@ -81,6 +86,12 @@ impl<'a> Table<'a> {
         };
         let allowed = "a finite number, such as -1.25";
         value.filter(|value| value.is_finite()).ok_or_else(|| self.refuse_cell(row, column, allowed))
+    }
+
+    /// Every cell as a finite number, row after row.
+    pub fn numbers(&self) -> Result<Vec<f64>, Error> {
+        let columns = self.columns();
+        (0..self.rows() * columns).map(|cell| self.number(cell / columns, cell % columns)).collect()
     }
 
     /// The line on which a row starts, or its number in an array.

@@ -38,13 +38,12 @@ pub fn read(files: &[DataFile]) -> Result<(Vec<Labelled>, String), Error> {
 }
 
 fn labelled_rows(table: &Table) -> Result<Vec<Row>, Error> {
-    let first_of = |names: &[&str]| names.iter().find_map(|name| table.find(name).transpose()).transpose();
     let mut axes = None;
     for [x, y] in [["x", "y"], ["x0", "x1"], ["x1", "x2"]] {
         axes = axes.or(table.find(x)?.zip(table.find(y)?));
     }
     let (label, safe) =
-        (first_of(&["unsafe", "is_unsafe", "label", "class"])?, first_of(&["safe", "is_safe"])?);
+        (table.find_any(&["unsafe", "is_unsafe", "label", "class"])?, table.find_any(&["safe", "is_safe"])?);
     let (x, y, column) = match (axes, label.or(safe), table.columns()) {
         (Some((x, y)), column @ Some(_), _) | (Some((x, y)), column, 2) => (x, y, column),
         (None, None, 2) => (0, 1, None),

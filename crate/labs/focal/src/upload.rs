@@ -8,6 +8,8 @@ use crate::dataset::Log;
 const LEAST_ROWS: usize = 32;
 const MOST_STATES: usize = 128;
 const MOST_ACTIONS: usize = 32;
+/// Checked before columns are paired or copied, which costs far more than the file's size.
+const MOST_COLUMNS: usize = 1024;
 /// Squares of anything larger would overflow.
 const LARGEST: f64 = 1e30;
 const REWARDS: &[&str] = &["reward", "rewards", "r"];
@@ -57,6 +59,10 @@ fn refuse(file: &DataFile, problem: &str) -> Error {
     Error::Input(format!("{}: {problem}", file.name))
 }
 
+fn too_wide(what: &str, columns: usize) -> String {
+    format!("{what} has {columns} columns, and the limit is {MOST_COLUMNS}")
+}
+
 fn one(file: &DataFile) -> Result<Log, Error> {
     match Bundle::read(file)? {
         Some(bundle) => from_arrays(file, &bundle),
@@ -72,7 +78,9 @@ fn is_action(name: &str) -> bool {
 }
 
 fn from_table(table: &Table) -> Result<Log, Error> {
-    let first_of = |names: &[&str]| names.iter().find_map(|name| table.find(name).transpose()).transpose();
+    if table.columns() > MOST_COLUMNS {
+        return Err(table.refuse(&too_wide("it", table.columns())));
+    }
     let missing = |what: &str| {
         table.refuse(&format!(
             "it has no {what}; a header such as x, v, action, next_x, next_v, reward, cost, done would do"
@@ -99,7 +107,7 @@ fn from_table(table: &Table) -> Result<Log, Error> {
     };
     let (mut log, mut paired) = (Log::default(), Vec::new());
     for (column, name) in table.names().iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        let next = first_of(&[&format!("next {name}"), &format!("{name} next")])?;
+        let next = table.find_any(&[&format!("next {name}"), &format!("{name} next")])?;
         if is_action(name) {
             // A second look refuses a name that is used twice.
             table.find(name)?;
@@ -128,13 +136,13 @@ fn from_table(table: &Table) -> Result<Log, Error> {
             "action"
         }));
     }
-    log.rewards = numbers(first_of(REWARDS)?.ok_or_else(|| missing("reward"))?)?;
+    log.rewards = numbers(table.find_any(REWARDS)?.ok_or_else(|| missing("reward"))?)?;
     log.costs = flags(
-        first_of(COSTS)?.ok_or_else(|| missing("cost"))?,
+        table.find_any(COSTS)?.ok_or_else(|| missing("cost"))?,
         "a cost: 0 for none, or a positive number",
         |cost| cost >= 0.0,
     )?;
-    log.ends = match first_of(ENDS)? {
+    log.ends = match table.find_any(ENDS)? {
         Some(column) => flags(column, "0, 1, true or false", |flag| flag == 0.0 || flag == 1.0)?
             .iter()
             .map(|&flag| flag > 0.0)
@@ -175,6 +183,9 @@ fn from_arrays(file: &DataFile, bundle: &Bundle) -> Result<Log, Error> {
                 ),
             ));
         };
+        if width > MOST_COLUMNS {
+            return Err(refuse(file, &too_wide(names[0], width)));
+        }
         let mut columns = vec![Vec::with_capacity(rows); width];
         for (index, &value) in array.iter().enumerate() {
             if !is_allowed(value) {

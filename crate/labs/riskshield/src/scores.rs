@@ -53,13 +53,12 @@ pub fn split(experiment: &Experiment, files: &[DataFile]) -> Result<Option<Split
 }
 
 fn traces(table: &Table) -> Result<Vec<Trace>, Error> {
-    let column = |names: &[&str]| names.iter().find_map(|name| table.find(name).transpose()).transpose();
     let missing = |what: &str| table.refuse(&format!("no column is named {what}"));
-    let id = column(&["trace", "trace_id", "id"])?.ok_or_else(|| missing("trace"))?;
-    let risk = column(&["risk", "score", "risk_score"])?.ok_or_else(|| missing("risk"))?;
-    let (step, first) = (column(&["step"])?, column(&["first_violation"])?);
+    let id = table.find_any(&["trace", "trace_id", "id"])?.ok_or_else(|| missing("trace"))?;
+    let risk = table.find_any(&["risk", "score", "risk_score"])?.ok_or_else(|| missing("risk"))?;
+    let (step, first) = (table.find_any(&["step"])?, table.find_any(&["first_violation"])?);
     let label = first
-        .or(column(&["violation", "violates"])?)
+        .or(table.find_any(&["violation", "violates"])?)
         .ok_or_else(|| missing("violation or first_violation"))?;
     if first.is_some() && step.is_none() {
         return Err(missing("step, to which first_violation refers"));

@@ -73,10 +73,7 @@ impl Part {
             return Self::new(file.name.clone(), array.shape(), array.iter().copied());
         }
         let table = Table::read(file)?;
-        let (rows, columns) = (table.rows(), table.columns());
-        let cells: Result<Vec<f64>, Error> =
-            (0..rows * columns).map(|cell| table.number(cell / columns, cell % columns)).collect();
-        Self::new(file.name.clone(), &[rows, columns], cells?.into_iter())
+        Self::new(file.name.clone(), &[table.rows(), table.columns()], table.numbers()?.into_iter())
     }
 
     fn labels(&self, classes: usize) -> Result<Vec<usize>, Error> {

@@ -42,14 +42,8 @@ fn in_order<'a>(first: &'a DataFile, second: &'a DataFile) -> Result<[&'a DataFi
 impl Upload {
     fn of_table(file: &DataFile) -> Result<Self, Error> {
         let table = Table::read(file)?;
-        let (rows, columns) = (table.rows(), table.columns());
-        let cells = (0..rows * columns)
-            .map(|cell| table.number(cell / columns, cell % columns).map(|value| value as f32));
-        let tensor = Tensor {
-            name: String::new(),
-            shape: vec![rows, columns],
-            values: cells.collect::<Result<_, _>>()?,
-        };
+        let values = table.numbers()?.into_iter().map(|value| value as f32).collect();
+        let tensor = Tensor { name: String::new(), shape: vec![table.rows(), table.columns()], values };
         Ok(Self { update: matrix(&tensor), base: None, layer: "layer".into(), origin: file.name.clone() })
     }
 
