@@ -4,7 +4,7 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 use safelab_experiment::{Catalogue, Error, Experiment};
 
 use crate::block::Block;
-use crate::markdown::{OPTIONS, at_line, line_of, to_html};
+use crate::markdown::{OPTIONS, at_line, line_breaks, to_html};
 use crate::{Homework, Inspection, Question, Subject};
 
 pub const MAX_LESSON_BYTES: usize = 200_000;
@@ -91,7 +91,7 @@ impl Lesson {
         }
         let text = &text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
         let mut lesson = Self { title: String::new(), steps: vec![Step::default()] };
-        let (mut prose_start, mut depth) = (0, 0);
+        let (mut prose_start, mut prose_line, mut depth) = (0, 1, 0);
         let mut events = Parser::new_ext(text, OPTIONS).into_offset_iter();
         while let Some((event, range)) = events.next() {
             let kind = match &event {
@@ -115,15 +115,15 @@ impl Lesson {
                     i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
                 continue;
             }
-            let line = 1 + line_of(text, range.start);
+            let line = prose_line + line_breaks(&text[prose_start..range.start]);
             if depth > 0 {
                 return Err(at_line(line, "this block cannot be inside a list or a quotation"));
             }
             let inside =
                 events.by_ref().take_while(|(event, at)| !(matches!(event, Event::End(_)) && *at == range));
             let body: String = inside.filter_map(|(event, _)| plain_text(event)).collect();
-            lesson.add_prose(text, prose_start..range.start)?;
-            prose_start = range.end;
+            lesson.add_prose(&text[prose_start..range.start], prose_line)?;
+            (prose_start, prose_line) = (range.end, line + line_breaks(&text[range]));
             match kind.as_str() {
                 "title" => lesson.title = body,
                 "step" => lesson.steps.push(Step::titled(&body)),
@@ -136,7 +136,7 @@ impl Lesson {
                 _ => lesson.add(Part::Homework(Homework::parse(line, &body, catalogue)?)),
             }
         }
-        lesson.add_prose(text, prose_start..text.len())?;
+        lesson.add_prose(&text[prose_start..], prose_line)?;
         if lesson.title.is_empty() {
             return Err(at_line(1, "a lesson starts with its title, after a # and a space"));
         }
@@ -147,8 +147,8 @@ impl Lesson {
         self.steps.last_mut().expect("there is always a first step").parts.push(part);
     }
 
-    fn add_prose(&mut self, text: &str, range: std::ops::Range<usize>) -> Result<(), Error> {
-        let html = to_html(&text[range.clone()], 1 + line_of(text, range.start))?;
+    fn add_prose(&mut self, text: &str, line: usize) -> Result<(), Error> {
+        let html = to_html(text, line)?;
         if !html.is_empty() {
             self.add(Part::Prose(html));
         }

@@ -15,8 +15,8 @@ pub(crate) fn at_line(line: usize, cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("line {line}: {cause}"))
 }
 
-pub(crate) fn line_of(text: &str, offset: usize) -> usize {
-    text[..offset].matches('\n').count()
+pub(crate) fn line_breaks(text: &str) -> usize {
+    text.matches('\n').count()
 }
 
 /// `first_line` is the number that errors give to the text's first line.
@@ -27,7 +27,7 @@ pub fn to_html(text: &str, first_line: usize) -> Result<String, Error> {
     for (event, range) in Parser::new_ext(text, OPTIONS).into_offset_iter() {
         let maths = |latex: &str, display| {
             let refuse = |cause: String| {
-                at_line(first_line + line_of(text, range.start), format!("in a formula: {cause}"))
+                at_line(first_line + line_breaks(&text[..range.start]), format!("in a formula: {cause}"))
             };
             if latex.len() > LONGEST_FORMULA || latex.matches('{').count() > 100 {
                 return Err(refuse(format!("it has over {LONGEST_FORMULA} bytes or 100 groups")));

@@ -28,20 +28,23 @@ pub struct Marks {
 
 /// The links on one line of pasted text or of a spreadsheet's export, whatever separates its columns.
 fn links<'a>(line: &'a str, catalogue: &Catalogue) -> Vec<&'a str> {
-    let start = |rest: &str| catalogue.iter().filter_map(|spec| rest.find(&format!("{}?", spec.id))).min();
-    let (mut rest, mut found) = (line, Vec::new());
-    while let Some(start) = start(rest) {
-        let word = rest[start..]
-            .split(|letter: char| letter.is_whitespace() || "\";<>()|".contains(letter))
-            .next()
-            .unwrap_or_default();
-        // A link holds commas of its own, so it is its last key that shows where a column ends.
-        let end = word
-            .find("&rev=")
-            .map(|at| at + 5)
-            .map_or(word.len(), |at| at + word[at..].bytes().take_while(u8::is_ascii_digit).count());
-        found.push(&word[..end]);
-        rest = &rest[start + end..];
+    let start = |rest: &str| {
+        rest.match_indices('?').find_map(|(at, _)| {
+            catalogue.iter().filter_map(|spec| Some(rest[..at].strip_suffix(&spec.id)?.len())).min()
+        })
+    };
+    let mut found = Vec::new();
+    for mut rest in line.split(|letter: char| letter.is_whitespace() || "\";<>()|".contains(letter)) {
+        while let Some(start) = start(rest).filter(|_| found.len() <= MOST_ROWS) {
+            let word = &rest[start..];
+            // A link holds commas of its own, so it is its last key that shows where a column ends.
+            let end = word
+                .find("&rev=")
+                .map(|at| at + 5)
+                .map_or(word.len(), |at| at + word[at..].bytes().take_while(u8::is_ascii_digit).count());
+            found.push(&word[..end]);
+            rest = &word[end..];
+        }
     }
     found
 }

@@ -110,7 +110,7 @@ impl Sweep {
                 "one setting or two different ones",
             ));
         }
-        let count: usize = dimensions.iter().map(|dimension| dimension.values.len()).product();
+        let count = dimensions.iter().map(|dimension| dimension.values.len()).fold(1, usize::saturating_mul);
         if count > MOST_CELLS {
             return Err(Error::Input(format!("the sweep has {count} cells, and the limit is {MOST_CELLS}")));
         }
