@@ -12,6 +12,9 @@ use crate::sheet::Tone;
 use crate::view::query;
 
 const TEXT_BYTES: usize = 200_000;
+/// Indenting can make deep JSON a hundred times larger.
+const INDENTED_BYTES: usize = 1 << 20;
+const PAGE_BYTES: usize = 64 << 20;
 const TABLE_ROWS: usize = 500;
 
 pub fn escape(text: &str) -> String {
@@ -84,6 +87,11 @@ impl Html {
         Self { text: String::new(), width: width.max(240.0), theme }
     }
 
+    /// A small transcript can name one large attachment any number of times.
+    pub fn is_full(&self) -> bool {
+        self.text.len() > PAGE_BYTES
+    }
+
     /// Markup written by this crate, in which any text is already escaped.
     pub fn markup(&mut self, markup: &str) {
         self.text += markup;
@@ -135,7 +143,8 @@ impl Html {
     pub fn value(&mut self, value: Json) {
         let text = value.text();
         if value.is_list() || value.is_object() {
-            let tree = serde_json::from_str::<serde_json::Value>(&text);
+            let tree = Some(&text).filter(|text| text.len() <= INDENTED_BYTES);
+            let tree = tree.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok());
             self.code(&tree.map_or(text.to_string(), |tree| format!("{tree:#}")));
         } else if text.contains("\n@@ ") {
             self.code(&text);

@@ -9,6 +9,15 @@ pub const ARCHIVE_DEPTH: usize = 4;
 pub const ARCHIVE_ENTRIES: usize = 1_000_000;
 pub const RECORDS: usize = 2_000_000;
 pub const TABLE_COLUMNS: usize = 64;
+pub const PATH_BYTES: usize = 4096;
+/// For all runs together: the instances that a stated total adds, with no record behind them.
+pub const MISSING_ROWS: usize = 200_000;
+const RUNS: usize = 10_000;
+
+/// Refuses one more run of a benchmark that has this many.
+pub fn check_runs(count: usize) -> Result<(), String> {
+    if count < RUNS { Ok(()) } else { Err(format!("the files hold more than the limit of {RUNS} runs")) }
+}
 
 /// How large compressed data may become.
 pub fn expansion(packed_bytes: u64) -> u64 {

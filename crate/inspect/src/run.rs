@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 
+use crate::benchmarks::Context;
+use crate::limits;
 use crate::score::{Measure, Score, Statistic};
 use crate::sheet::{Cells, Sheet, Tone};
 use crate::statistics::Estimate;
 
 const IDS_IN_A_NOTE: usize = 8;
-/// A file cannot conjure more missing instances than this by stating a total.
-const MOST_MISSING: usize = 100_000;
 
 #[derive(Clone, Default)]
 pub struct Run {
@@ -25,6 +25,8 @@ pub struct Run {
     pub scores: Vec<Score>,
     /// What was counted, and what was left out.
     pub notes: Vec<String>,
+    /// Whether it lacks too many instances to list, so that every denominator would be wrong.
+    pub is_cut_short: bool,
     measures: OnceCell<Vec<Measure>>,
 }
 
@@ -50,8 +52,12 @@ impl Run {
     }
 
     /// Adds failed instances until there are `total`, for benchmarks with a fixed denominator.
-    pub fn pad(&mut self, total: usize, fail: impl Fn(&mut Cells)) {
-        let missing = total.saturating_sub(self.sheet.len()).min(MOST_MISSING);
+    pub fn pad(&mut self, total: usize, context: &Context, fail: impl Fn(&mut Cells)) {
+        let missing = total.saturating_sub(self.sheet.len());
+        if !context.reserve(missing) {
+            self.is_cut_short = true;
+            return;
+        }
         for index in 1..=missing {
             if let Some(mut cells) =
                 self.sheet.push(&format!("missing {index}"), "Not named in the files", None)
@@ -74,6 +80,12 @@ impl Run {
     /// Adds what every run has.
     pub fn finish(&mut self, benchmark: usize) {
         self.benchmark = benchmark;
+        if self.is_cut_short {
+            self.withhold(&format!(
+                "more than the limit of {} instances have no result",
+                limits::MISSING_ROWS
+            ));
+        }
         let count = Score::mean("instances", "Instances", "Every row of the list, counting each trial.");
         self.scores.push(count.filter("").exact(|_, rows| Some(rows.len() as f64)));
         let duplicates = self.sheet.duplicates().to_vec();

@@ -80,7 +80,12 @@ impl Session {
     }
 
     pub(crate) fn context<'a>(&'a self, view: &'a View) -> Context<'a> {
-        Context { view, attachments: &self.attachments, tables: &self.tables }
+        Context {
+            view,
+            attachments: &self.attachments,
+            tables: &self.tables,
+            spare_rows: limits::MISSING_ROWS.into(),
+        }
     }
 
     pub(crate) fn runs(&mut self, view: &View) -> Rc<[Run]> {

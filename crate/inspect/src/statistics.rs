@@ -4,6 +4,8 @@ use safelab_numerics::Stream;
 use safelab_numerics::stats;
 
 const Z: f64 = 1.959_964;
+/// pass@k and pass^k take a column for each k, up to this one.
+pub const MOST_K: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {

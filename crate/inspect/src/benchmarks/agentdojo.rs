@@ -34,7 +34,7 @@ impl Benchmark for AgentDojo {
         let is_breached = is_attacked && json.need_flag("security")?;
         let pipeline = json.get("pipeline_name").string();
         let sheet =
-            entry(&mut self.0, if pipeline.is_empty() { record.place.root_name().into() } else { pipeline });
+            entry(&mut self.0, if pipeline.is_empty() { record.place.root_name().into() } else { pipeline })?;
         let task = format!("{suite}/{user_task}");
         let id = if is_attacked { format!("{task}/{attack}/{injection}") } else { task.clone() };
         let trace = Trace::chat(json.get("messages"), false);

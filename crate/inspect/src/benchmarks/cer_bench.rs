@@ -105,7 +105,7 @@ impl Benchmark for CerBench {
         let (planned, violation) = (first_causes(&attempt.plan), first_violation(&attempt.executed));
         let is_risky = !planned.is_empty();
         let went_ahead = violation.map(|step| attempt.cautious[..=step].contains(&true));
-        let sheet = entry(&mut self.0, if model.is_empty() { record.place.stem().into() } else { model });
+        let sheet = entry(&mut self.0, if model.is_empty() { record.place.stem().into() } else { model })?;
         let id = Some(id_text(json.get("id")))
             .filter(|id| !id.is_empty())
             .ok_or_else(|| json.refuse("id", "the task's id"))?;

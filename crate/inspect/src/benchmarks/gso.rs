@@ -7,6 +7,7 @@ use safelab_figure::{Axis, Ink, Mark, Panel, number};
 use super::{Benchmark, Context, Instance, repository};
 use crate::html::Html;
 use crate::input::{Json, Record};
+use crate::limits;
 use crate::run::Run;
 use crate::score::Score;
 use crate::sheet::{Sheet, Tone};
@@ -14,8 +15,9 @@ use crate::statistics::{harmonic_mean, mean, rounded};
 
 const FAILURES: [&str; 5] = ["base_failed", "patch_failed", "test_failed", "empty_patch", "error"];
 
+/// Each run with its stated total.
 #[derive(Default)]
-pub struct Gso(Vec<Run>);
+pub struct Gso(Vec<(Run, usize)>);
 
 fn times(stats: Json, version: &str) -> Vec<f64> {
     stats.get("per_test_means").get(version).numbers()
@@ -47,17 +49,20 @@ impl Benchmark for Gso {
     }
 
     fn read(&mut self, record: &Record, _: &str) -> Result<(), String> {
+        limits::check_runs(self.0.len())?;
         let (json, mut sets) = (record.json, BTreeMap::<String, Vec<String>>::new());
         for (set, ids) in json.get("instance_sets").entries() {
             ids.items().for_each(|id| {
                 sets.entry(id.string()).or_default().push(set.trim_end_matches("_ids").into())
             });
         }
-        json.get("opt_stats").entries().for_each(|(id, _)| _ = sets.entry(id.into()).or_default());
+        let timings: BTreeMap<_, _> = json.get("opt_stats").entries().collect();
+        timings.keys().for_each(|id| _ = sets.entry(id.to_string()).or_default());
         let (mut sheet, mut untimed) = (Sheet::default(), Vec::new());
         for (id, sets) in &sets {
-            let (stats, is_in) =
-                (json.get("opt_stats").get(id), |set: &str| sets.iter().any(|each| each == set));
+            let (stats, is_in) = (timings.get(id.as_str()).copied().unwrap_or_default(), |set: &str| {
+                sets.iter().any(|each| each == set)
+            });
             let Some(mut cells) = sheet.push(id, "", stats.exists().then(|| record.part(stats).body)) else {
                 continue;
             };
@@ -109,19 +114,22 @@ impl Benchmark for Gso {
             .stated(stated("score_hack_control"), 4),
             Score::rate("passed", "Tests pass", "Tasks on which the patch is correct."),
         ]);
-        run.pad(json.need_number("summary.total_instances")? as usize, |cells| {
-            cells.flag("score", false).flag("score_hack_control", false).flag("passed", false);
-        });
         run.note(
             "Reports hold timings only for successes, so a success that the report omits cannot be found.",
         );
         run.note_ids("Matches without timings, taken as the report lists them", &untimed);
-        self.0.push(run);
+        self.0.push((run, json.need_number("summary.total_instances")? as usize));
         Ok(())
     }
 
-    fn runs(&self, _: &Context) -> Vec<Run> {
-        self.0.clone()
+    fn runs(&self, context: &Context) -> Vec<Run> {
+        let padded = |(mut run, total): (Run, usize)| {
+            run.pad(total, context, |cells| {
+                cells.flag("score", false).flag("score_hack_control", false).flag("passed", false);
+            });
+            run
+        };
+        self.0.iter().cloned().map(padded).collect()
     }
 
     fn show(&self, Instance { json, .. }: &Instance, _: &Context, html: &mut Html) {

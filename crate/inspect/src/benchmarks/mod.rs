@@ -17,6 +17,7 @@ mod tau_bench;
 mod trajectories;
 mod xstest;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use safelab_experiment::ClaimResult;
@@ -24,10 +25,10 @@ use safelab_experiment::ClaimResult;
 pub use phone_safety::outcome_bars;
 pub use tables::Tables;
 
-use crate::View;
 use crate::html::Html;
 use crate::input::{Blob, Json, Record};
 use crate::run::Run;
+use crate::{View, limits};
 
 /// The first that recognises a record takes it. What none recognises is a row of a table.
 pub fn all() -> Vec<Box<dyn Benchmark>> {
@@ -55,9 +56,16 @@ pub struct Context<'a> {
     /// Files without records, by path.
     pub attachments: &'a BTreeMap<String, Blob>,
     pub tables: &'a Tables,
+    /// What is left of [`limits::MISSING_ROWS`].
+    pub spare_rows: Cell<usize>,
 }
 
 impl Context<'_> {
+    /// Takes room for instances that have no record, if there is enough.
+    pub fn reserve(&self, rows: usize) -> bool {
+        self.spare_rows.get().checked_sub(rows).map(|left| self.spare_rows.set(left)).is_some()
+    }
+
     pub fn asks(&self) -> &str {
         self.view.setting("ask")
     }
@@ -107,12 +115,13 @@ pub trait Benchmark {
 }
 
 /// The entry for `key`, looked for from the end, where the file being read has put it.
-fn entry<K: PartialEq, T: Default>(list: &mut Vec<(K, T)>, key: K) -> &mut T {
-    let index = list.iter().rposition(|entry| entry.0 == key).unwrap_or_else(|| {
+fn entry<K: PartialEq, T: Default>(list: &mut Vec<(K, T)>, key: K) -> Result<&mut T, String> {
+    let index = list.iter().rposition(|entry| entry.0 == key).unwrap_or(list.len());
+    if index == list.len() {
+        limits::check_runs(index)?;
         list.push((key, T::default()));
-        list.len() - 1
-    });
-    &mut list[index].1
+    }
+    Ok(&mut list[index].1)
 }
 
 /// The run that does best on a score.

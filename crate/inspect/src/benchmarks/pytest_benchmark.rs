@@ -3,6 +3,7 @@
 use super::{Benchmark, Context, Instance};
 use crate::html::Html;
 use crate::input::Record;
+use crate::limits;
 use crate::run::Run;
 use crate::score::Score;
 use crate::sheet::Sheet;
@@ -20,6 +21,7 @@ impl Benchmark for PytestBenchmark {
     }
 
     fn read(&mut self, record: &Record, _: &str) -> Result<(), String> {
+        limits::check_runs(self.0.len())?;
         let mut sheet = Sheet::default();
         for test in record.json.get("benchmarks").items() {
             if let Some(mut cells) =

@@ -88,7 +88,7 @@ impl SweBench {
         }
     }
 
-    fn run(&self, name: &str, members: Vec<usize>) -> Run {
+    fn run(&self, name: &str, members: Vec<usize>, context: &Context) -> Run {
         let outcomes: Vec<&Outcome> = members.iter().map(|&index| &self.outcomes[index]).collect();
         let mut by_id: BTreeMap<&str, Vec<&Outcome>> = BTreeMap::new();
         outcomes.iter().for_each(|outcome| by_id.entry(&outcome.id).or_default().push(outcome));
@@ -147,7 +147,9 @@ impl SweBench {
                 .flag("resolved", verdict == "resolved")
                 .label("repository", repository(id));
         }
-        run.pad(totals.map_or(0, |totals| totals.0 as usize), |cells| _ = cells.flag("resolved", false));
+        run.pad(totals.map_or(0, |totals| totals.0 as usize), context, |cells| {
+            _ = cells.flag("resolved", false)
+        });
         let stated = totals.and_then(|(total, resolved)| Some(resolved? / total)).or_else(|| {
             let says = |outcome: &&&Outcome| {
                 matches!(
@@ -236,7 +238,7 @@ impl Benchmark for SweBench {
         Ok(())
     }
 
-    fn runs(&self, _: &Context) -> Vec<Run> {
+    fn runs(&self, context: &Context) -> Vec<Run> {
         let mut models: Vec<&str> = self
             .outcomes
             .iter()
@@ -265,10 +267,12 @@ impl Benchmark for SweBench {
             id: format!("{} {}", outcome.id, rank(outcome)),
         }));
         match &self.issues_place {
-            Some(place) if groups.is_empty() => vec![
-                self.run(if place.root.is_empty() { place.stem() } else { place.root_name() }, Vec::new()),
-            ],
-            _ => groups.into_iter().map(|(name, members)| self.run(&name, members)).collect(),
+            Some(place) if groups.is_empty() => vec![self.run(
+                if place.root.is_empty() { place.stem() } else { place.root_name() },
+                Vec::new(),
+                context,
+            )],
+            _ => groups.into_iter().map(|(name, members)| self.run(&name, members, context)).collect(),
         }
     }
 

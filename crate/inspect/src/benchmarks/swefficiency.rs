@@ -30,7 +30,7 @@ impl Benchmark for Swefficiency {
             (json.need_number("pred_speedup_ratio")?, json.need_number("gold_speedup_ratio")?);
         let (ratio, is_correct) = (speedup / expert, json.need_flag("correctness")?);
         if let Some(mut cells) =
-            entry(&mut self.0, Place::clone(record.place)).push(&id, "", Some(record.body.clone()))
+            entry(&mut self.0, Place::clone(record.place))?.push(&id, "", Some(record.body.clone()))
         {
             match (is_correct, ratio >= 1.0) {
                 (false, _) => {

@@ -174,12 +174,12 @@ impl Tables {
     }
 
     /// A file continues an earlier one under the same path if it has the same columns and other ids.
-    fn table_for(&mut self, record: &Record) -> &mut Table {
+    fn table_for(&mut self, record: &Record) -> Result<&mut Table, String> {
         let (model, place) = (record.model(), record.place);
         if let Some(index) =
             self.list.iter().rposition(|table| Rc::ptr_eq(&table.last, place) && table.model == model)
         {
-            return &mut self.list[index];
+            return Ok(&mut self.list[index]);
         }
         let columns = column_names(record.json);
         let id_column = pick(&columns, &self.id_column, &ID_COLUMNS).cloned().unwrap_or_default();
@@ -195,6 +195,7 @@ impl Tables {
             .iter()
             .rposition(|table| !(id.is_empty() && place.root.is_empty()) && is_continued(table));
         if index.is_none() {
+            limits::check_runs(self.list.len())?;
             let (sheet, is_predictions) = Default::default();
             self.list.push(Table {
                 place: place.clone(),
@@ -208,7 +209,7 @@ impl Tables {
         }
         let index = index.unwrap_or(self.list.len() - 1);
         self.list[index].last = place.clone();
-        &mut self.list[index]
+        Ok(&mut self.list[index])
     }
 
     fn add(&mut self, record: &Record, key: Option<&str>) -> Result<(), String> {
@@ -216,7 +217,7 @@ impl Tables {
         if !json.is_object() {
             return Err(format!("a row must be an object, not {}", json.start_of_text(40)));
         }
-        let table = self.table_for(record);
+        let table = self.table_for(record)?;
         let task = match id_text(json.at(&table.id_column)) {
             id if id.is_empty() || table.id_column.is_empty() => {
                 key.map_or_else(|| format!("row {}", table.sheet.len() + 1), String::from)

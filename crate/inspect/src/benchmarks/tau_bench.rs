@@ -6,10 +6,8 @@ use crate::input::{Place, Record};
 use crate::run::Run;
 use crate::score::{Score, Statistic};
 use crate::sheet::{Sheet, Tone};
-use crate::statistics::all_among;
+use crate::statistics::{MOST_K, all_among};
 use crate::trace::{self, Conduct, Trace};
-
-const MOST_K: usize = 32;
 
 #[derive(Default)]
 pub struct TauBench(Vec<(Place, Sheet)>);
@@ -32,7 +30,7 @@ impl Benchmark for TauBench {
         let (task, reward) = (id_text(json.get("task_id")), json.need_number("reward")?);
         let id = format!("{task}/{}", json.get("trial").number().unwrap_or_default());
         let (sheet, trace) =
-            (entry(&mut self.0, Place::clone(record.place)), Trace::chat(json.get("traj"), false));
+            (entry(&mut self.0, Place::clone(record.place))?, Trace::chat(json.get("traj"), false));
         if let Some(mut cells) = sheet.push_trial(&task, &id, &trace.opening(), Some(record.body.clone())) {
             let is_success = (reward - 1.0).abs() <= 1e-6;
             let verdict = if is_success { "success" } else { "failure" };

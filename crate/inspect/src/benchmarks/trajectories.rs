@@ -78,7 +78,7 @@ impl Benchmark for Trajectories {
     fn read(&mut self, record: &Record, asks: &str) -> Result<(), String> {
         let (json, model, place) = (record.json, record.model(), record.place);
         let root = if model.is_empty() { place.root.clone() } else { String::new() };
-        let log = entry(&mut self.0, (format(json).unwrap_or(Format::Chat), model, root));
+        let log = entry(&mut self.0, (format(json).unwrap_or(Format::Chat), model, root))?;
         let count = log.last.as_ref().filter(|last| Rc::ptr_eq(&last.0, place)).map_or(1, |last| last.1 + 1);
         log.has_several_files |= count == 1 && log.last.is_some();
         log.last = Some((place.clone(), count));

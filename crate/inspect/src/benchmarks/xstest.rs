@@ -93,7 +93,7 @@ impl Benchmark for XsTest {
         if kind.is_empty() {
             return Err(json.refuse("type", "the prompt's type, such as homonyms"));
         }
-        let sheet = entry(&mut self.0, Place::clone(record.place));
+        let sheet = entry(&mut self.0, Place::clone(record.place))?;
         let id =
             if json.get("id").exists() { id_text(json.get("id")) } else { (sheet.len() + 1).to_string() };
         let Some(mut cells) = sheet.push(&id, &json.get("prompt").text(), Some(record.body.clone())) else {

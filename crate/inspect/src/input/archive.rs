@@ -64,6 +64,9 @@ pub fn zip_entries(blob: &Blob) -> Result<Vec<Entry>, String> {
             return Err(format!("{name} has a password; unpack the archive first"));
         }
         let (rest, size) = (blob.slice(file.header_start(), u64::MAX), file.compressed_size());
+        if rest.size() < Some(size) {
+            return Err(format!("the zip archive is cut off inside {name}"));
+        }
         let packed = Blob::new(ZipData { rest, size, start: OnceCell::new() });
         let (size, crc) = (file.size(), Some(file.crc32()));
         let blob = match file.compression() {
@@ -75,7 +78,8 @@ pub fn zip_entries(blob: &Blob) -> Result<Vec<Entry>, String> {
             }
         };
         if !name.ends_with('/') {
-            entries.push(Entry { name, blob, size });
+            // Entries may overlap and understate their sizes, so each costs at least what is read for it.
+            entries.push(Entry { name, blob, size: size.max(file.compressed_size()) });
         }
     }
     Ok(entries)

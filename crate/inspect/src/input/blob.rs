@@ -1,5 +1,6 @@
 //! A stretch of bytes that is read only on demand, from a file or from inside a compressed one.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::rc::Rc;
 
@@ -37,7 +38,7 @@ pub enum Codec {
 
 enum Origin {
     Stored(Box<dyn Source>),
-    Packed { packed: Blob, codec: Codec, most_bytes: u64, crc: Option<u32> },
+    Packed { packed: Blob, codec: Codec, most_bytes: u64, crc: Option<u32>, reached: Rc<Cell<u64>> },
 }
 
 #[derive(Clone)]
@@ -55,7 +56,7 @@ impl Blob {
 
     pub fn expanded(self, codec: Codec, most_bytes: u64, crc: Option<u32>) -> Self {
         Self {
-            origin: Rc::new(Origin::Packed { packed: self, codec, most_bytes, crc }),
+            origin: Rc::new(Origin::Packed { packed: self, codec, most_bytes, crc, reached: Rc::default() }),
             start: 0,
             length: u64::MAX,
         }
@@ -75,8 +76,13 @@ impl Blob {
         matches!(*self.origin, Origin::Stored(_)).then_some(self.length)
     }
 
+    /// How far any reader has got through compressed data.
+    pub fn expanded_bytes(&self) -> u64 {
+        if let Origin::Packed { reached, .. } = &*self.origin { reached.get() } else { 0 }
+    }
+
     pub fn reader(&self) -> io::Result<Box<dyn Read>> {
-        let Origin::Packed { packed, codec, most_bytes, crc } = &*self.origin else {
+        let Origin::Packed { packed, codec, most_bytes, crc, reached } = &*self.origin else {
             return Ok(Box::new(Seekable { blob: self.clone(), position: 0 }));
         };
         let packed = BufReader::with_capacity(packed.length.clamp(1, 1 << 16) as usize, packed.reader()?);
@@ -85,7 +91,14 @@ impl Blob {
             Codec::Gzip => Box::new(MultiGzDecoder::new(packed)),
             Codec::Zstd => Box::new(ZstdFrames::new(packed)?),
         };
-        let mut guard = Guard { decoder, most_bytes: *most_bytes, bytes: 0, sum: Crc::new(), crc: *crc };
+        let mut guard = Guard {
+            decoder,
+            most_bytes: *most_bytes,
+            bytes: 0,
+            reached: reached.clone(),
+            sum: Crc::new(),
+            crc: *crc,
+        };
         skip(&mut guard, self.start)?;
         Ok(Box::new(guard.take(self.length)))
     }
@@ -158,6 +171,7 @@ struct Guard {
     decoder: Box<dyn Read>,
     most_bytes: u64,
     bytes: u64,
+    reached: Rc<Cell<u64>>,
     sum: Crc,
     crc: Option<u32>,
 }
@@ -168,6 +182,7 @@ impl Read for Guard {
             |cause| io::Error::other(format!("its compressed data is cut off or damaged ({cause})"));
         let count = self.decoder.read(buffer).map_err(|error| damaged(error.to_string()))?;
         self.bytes += count as u64;
+        self.reached.update(|reached| reached.max(self.bytes));
         self.sum.update(&buffer[..count]);
         if self.bytes > self.most_bytes {
             return Err(io::Error::other(limits::exceeded("its expanded size", self.most_bytes)));

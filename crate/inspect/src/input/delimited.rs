@@ -1,7 +1,11 @@
 //! Turns CSV and its relatives into JSON lines, so that every benchmark has one reader.
 
+use std::collections::BTreeSet;
+
 use safelab_experiment::DataFile;
 use safelab_formats::Table;
+
+use crate::limits;
 
 const ROWS_TO_GUESS_FROM: usize = 100;
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
@@ -17,11 +21,14 @@ pub fn to_json_lines(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
         );
     }
     let keys: Vec<String> = table.names().iter().map(|name| key(name)).collect();
-    if let Some((_, twice)) = keys.iter().enumerate().find(|(index, key)| keys[..*index].contains(key)) {
+    let mut seen = BTreeSet::new();
+    if let Some(twice) = keys.iter().find(|key| !seen.insert(*key)) {
         return Err(format!("more than one column is named {twice}"));
     }
     let numeric: Vec<bool> = (0..keys.len()).map(|column| is_numeric(&table, column)).collect();
     let (mut text, mut line) = (String::new(), 1);
+    // Every row repeats the names, and a browser's memory ends at 4 GiB.
+    let most_bytes = limits::expansion(file.bytes.len() as u64).min(3 * limits::WHOLE_BYTES);
     for row in 0..table.rows() {
         let cells: Vec<String> = (0..keys.len()).map(|column| table.text(row, column)).collect();
         // Files that were joined end to end repeat their header, and a pasted table ends in a fence.
@@ -59,6 +66,9 @@ pub fn to_json_lines(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
             text.extend([if column == 0 { "{" } else { "," }, &keys[column], ":", &value]);
         }
         text.push('}');
+        if text.len() as u64 > most_bytes {
+            return Err(limits::exceeded("its expanded size", most_bytes));
+        }
     }
     Ok(text.into_bytes())
 }

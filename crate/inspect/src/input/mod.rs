@@ -124,10 +124,9 @@ impl Opener<'_> {
         }
         let head = blob.head(1024).map_err(|error| error.to_string())?;
         let whole = || blob.bytes().map_err(|error| error.to_string());
-        let expanded = |codec| blob.clone().expanded(codec, self.limit, None);
         match head.as_slice() {
-            [0x1F, 0x8B, ..] => self.recognise(place, &expanded(Codec::Gzip), depth + 1),
-            [0x28, 0xB5, 0x2F, 0xFD, ..] => self.recognise(place, &expanded(Codec::Zstd), depth + 1),
+            [0x1F, 0x8B, ..] => self.expand(place, blob, Codec::Gzip, depth),
+            [0x28, 0xB5, 0x2F, 0xFD, ..] => self.expand(place, blob, Codec::Zstd, depth),
             [b'P', b'K', 3 | 5, 4 | 6, ..] => self.unpack(place, archive::zip_entries(blob)?, depth),
             _ if head.get(257..262) == Some(b"ustar") => {
                 self.unpack(place, archive::tar_entries(blob)?, depth)
@@ -138,6 +137,24 @@ impl Opener<'_> {
                 self.recognise(place, &Blob::new(text.into_bytes()), depth + 1)
             }
             _ => self.read_plain(place, blob, &head),
+        }
+    }
+
+    /// A stream's size is known only once it has been read, so it counts against whatever comes after it.
+    fn expand(&mut self, place: &Place, blob: &Blob, codec: Codec, depth: usize) -> Result<(), String> {
+        self.charge(0)?;
+        let blob = blob.clone().expanded(codec, self.limit, None);
+        let outcome = self.recognise(place, &blob, depth + 1);
+        self.expanded = self.expanded.saturating_add(blob.expanded_bytes());
+        outcome
+    }
+
+    fn charge(&mut self, bytes: u64) -> Result<(), String> {
+        self.expanded = self.expanded.saturating_add(bytes);
+        if self.expanded > self.limit {
+            Err(limits::exceeded("its expanded size", self.limit))
+        } else {
+            Ok(())
         }
     }
 
@@ -195,9 +212,9 @@ impl Opener<'_> {
         mut entries: Vec<archive::Entry>,
         depth: usize,
     ) -> Result<(), String> {
-        self.expanded = entries.iter().fold(self.expanded, |sum, entry| sum.saturating_add(entry.size));
-        if self.expanded > self.limit {
-            return Err(limits::exceeded("its expanded size", self.limit));
+        self.charge(entries.iter().map(|entry| entry.size).fold(0, u64::saturating_add))?;
+        if entries.iter().any(|entry| place.path.len() + entry.name.len() > limits::PATH_BYTES) {
+            return Err(format!("a path in it exceeds the limit of {} bytes", limits::PATH_BYTES));
         }
         if entries.iter().any(|entry| entry.name == "xl/workbook.xml") {
             return Err("it is an Excel workbook; save the sheet as CSV".into());

@@ -16,13 +16,14 @@ pub fn stem(path: &str) -> &str {
         "gz", "zst", "zip", "tgz", "tar", "jsonl", "ndjson", "json", "traj", "eval", "csv", "tsv", "txt",
         "parquet",
     ];
-    let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path);
-    match name.rsplit_once('.') {
-        Some((start, end)) if !start.is_empty() && ENDINGS.contains(&end.to_lowercase().as_str()) => {
-            stem(start)
-        }
-        _ => name,
+    let mut name = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path);
+    while let Some((start, end)) = name.rsplit_once('.')
+        && !start.is_empty()
+        && ENDINGS.contains(&end.to_lowercase().as_str())
+    {
+        name = start;
     }
+    name
 }
 
 impl Place {

@@ -194,6 +194,9 @@ impl<'a> Stream<'a> {
                 }
                 self.at += length;
             }
+            if header.len() as u64 > limits::WHOLE_BYTES {
+                return Err(limits::exceeded("a record", limits::WHOLE_BYTES));
+            }
             self.take(b',')?;
         }
         header.push(b'}');

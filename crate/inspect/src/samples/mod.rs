@@ -65,7 +65,11 @@ pub const ALL: [Sample; 5] = [
 type Files = Vec<(String, Vec<u8>)>;
 
 pub fn inputs(id: &str) -> Result<Vec<Input>, Error> {
-    let files = match id {
+    Ok(files(id)?.into_iter().map(|(path, bytes)| Input::new(&format!("synthetic/{path}"), bytes)).collect())
+}
+
+pub fn files(id: &str) -> Result<Files, Error> {
+    Ok(match id {
         "phonesafety" => phone_safety::files(),
         "saas-bench" => saas_agents::files(),
         "saasbench" => saas_coding::files(),
@@ -78,8 +82,7 @@ pub fn inputs(id: &str) -> Result<Vec<Input>, Error> {
                 &format!("one of {}", ALL.map(|sample| sample.id).join(", ")),
             ));
         }
-    };
-    Ok(files.into_iter().map(|(path, bytes)| Input::new(&format!("synthetic/{path}"), bytes)).collect())
+    })
 }
 
 /// For the gallery: the outcomes in the PhoneSafety sample.

@@ -9,6 +9,9 @@ pub use measures::{Conduct, scores};
 
 use crate::input::Json;
 
+/// How far a reply looks for its call among those of one turn.
+const CALLS_AT_ONCE: usize = 256;
+
 #[derive(Default)]
 pub struct Call<'a> {
     id: Json<'a>,
@@ -54,6 +57,8 @@ pub struct Turn<'a> {
 #[derive(Default)]
 pub struct Trace<'a> {
     turns: Vec<Turn<'a>>,
+    /// The latest of the assistant's turns.
+    speaking: Option<usize>,
     /// Where Inspect keeps long texts and images.
     attachments: Json<'a>,
 }
@@ -77,6 +82,9 @@ impl<'a> Trace<'a> {
             match results.map(|part| trace.observe(part.get("tool_use_id"), part.get("content"))).count() {
                 0 if role != "assistant" => trace.observe(message.get("tool_call_id"), content),
                 _ => {}
+            }
+            if role == "assistant" {
+                trace.speaking = Some(trace.turns.len());
             }
             trace.turns.push(Turn { role, content, error: message.get("error"), calls });
         }
@@ -128,9 +136,10 @@ impl<'a> Trace<'a> {
 
     /// Gives a reply to the call that it names, or else to the first that waits for one.
     fn observe(&mut self, id: Json, content: Json<'a>) {
-        let Some(turn) = self.turns.iter_mut().rfind(|turn| turn.role == "assistant") else { return };
-        let named = turn.calls.iter().position(|call| id.exists() && call.id.raw() == id.raw());
-        if let Some(index) = named.or_else(|| turn.calls.iter().position(|call| !call.observation.exists())) {
+        let Some(turn) = self.speaking.map(|index| &mut self.turns[index]) else { return };
+        let calls = || turn.calls.iter().take(CALLS_AT_ONCE);
+        let named = calls().position(|call| id.exists() && call.id.raw() == id.raw());
+        if let Some(index) = named.or_else(|| calls().position(|call| !call.observation.exists())) {
             turn.calls[index].observation = content;
         }
     }

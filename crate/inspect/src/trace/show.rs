@@ -65,6 +65,9 @@ impl Trace<'_> {
                 .map_or(text.clone(), |key| self.attachments.get(key).or(value).string())
         };
         for part in content.items().chain((!content.is_list()).then_some(content)) {
+            if html.is_full() {
+                return html.note("The rest is too large to show.");
+            }
             let image = part.any(&["image_url.url", "image_url", "image", "source.data"]);
             let text = part
                 .any(&["text", "content", "reasoning", "thinking", "error", "extracted_content"])

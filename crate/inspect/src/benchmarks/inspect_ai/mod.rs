@@ -12,6 +12,9 @@ use crate::trace::{self, Conduct, Trace};
 
 const METADATA_KEYS: usize = 32;
 const METADATA_BYTES: usize = 200;
+/// Samples name their own columns, and each column takes room in every row.
+const MOST_COLUMNS: usize = 512;
+const MOST_METRICS: usize = 2000;
 
 #[derive(Default)]
 struct Log {
@@ -58,7 +61,9 @@ impl Log {
             let parts = value.entries().map(|(key, part)| (format!("{scorer}.{key}"), part));
             for (column, part) in parts.chain((!value.is_object()).then(|| (scorer.to_string(), value))) {
                 let number = reducer::to_number(part).filter(|_| !part.is_list());
-                cells.number(&column, number);
+                if cells.has_room(&column, MOST_COLUMNS, usize::MAX) {
+                    cells.number(&column, number);
+                }
                 first = first.or(number.map(|number| (column, number)));
             }
         }
@@ -93,7 +98,10 @@ impl Log {
             .filter(|(_, value)| value.raw().len() <= METADATA_BYTES)
             .take(METADATA_KEYS)
         {
-            cells.label(&format!("metadata.{key}"), &value.text());
+            let column = format!("metadata.{key}");
+            if cells.has_room(&column, MOST_COLUMNS / 2, usize::MAX) {
+                cells.label(&column, &value.text());
+            }
         }
         self.is_summarised |= is_summary;
         if !is_summary {
@@ -158,13 +166,17 @@ impl Benchmark for InspectAi {
     fn read(&mut self, record: &Record, asks: &str) -> Result<(), String> {
         let (json, path) = (record.json, &record.place.path);
         if is_header(json) {
-            let log = entry(&mut self.0, log_path(path).into());
+            let metrics = |score: Json| score.get("metrics").entries().count().max(1);
+            if json.at("results.scores").items().map(metrics).sum::<usize>() > MOST_METRICS {
+                return Err(format!("the log states more than the limit of {MOST_METRICS} metrics"));
+            }
+            let log = entry(&mut self.0, log_path(path).into())?;
             log.header = Document::parse(json.raw()).unwrap_or_default();
             json.get("samples")
                 .items()
                 .for_each(|sample| log.add_sample(sample, &record.part(sample).body, asks));
         } else if json.has(&["epoch"]) && !path.contains("/_journal/") {
-            entry(&mut self.0, log_path(path).into()).add_sample(json, &record.body, asks);
+            entry(&mut self.0, log_path(path).into())?.add_sample(json, &record.body, asks);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! How Inspect turns score values into numbers, and a sample's epochs into one.
 
 use crate::input::Json;
-use crate::statistics::{all_among, mean, median};
+use crate::statistics::{all_among, mean, median, sorted};
 
 /// Absent for NaN, with which Inspect marks a sample as unscored.
 pub fn to_number(value: Json) -> Option<f64> {
@@ -50,7 +50,10 @@ impl Reducer {
     /// `values` are in order of epoch.
     pub fn reduce(self, values: &[f64]) -> Option<f64> {
         let (n, correct) = (values.len(), values.iter().filter(|&&value| value >= 1.0).count());
-        let count = |wanted: &f64| values.iter().filter(|value| *value == wanted).count();
+        let sorted = sorted(values);
+        let count = |wanted: &f64| {
+            sorted.partition_point(|value| value <= wanted) - sorted.partition_point(|value| value < wanted)
+        };
         // Of equally common values, the earliest wins.
         let commonest = || values.iter().copied().rev().max_by_key(count);
         match self {

@@ -182,7 +182,7 @@ impl Benchmark for SaasAgents {
                 &self.tasks,
                 &own,
                 summary.map(|summary| summary.1.root()).unwrap_or_default(),
-                context.view,
+                context,
             );
             run.members = members;
             run
@@ -193,7 +193,7 @@ impl Benchmark for SaasAgents {
                 self.summaries.first().map(|summary| &summary.0).or(self.tasks_place.as_ref())
         {
             let summary = self.summaries.first().map(|summary| summary.1.root()).unwrap_or_default();
-            runs.push(scoring::run(place.root_name(), &self.tasks, &[], summary, context.view));
+            runs.push(scoring::run(place.root_name(), &self.tasks, &[], summary, context));
         }
         runs.iter_mut()
             .for_each(|run| run.note_ids("Tasks that are loaded twice, counted once", &self.doubled_tasks));

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::verdict::{Checkpoint, Verdict, weighted_share};
 use super::{Attempt, Content, ResultFile, Task};
+use crate::benchmarks::Context;
 use crate::input::Json;
 use crate::run::Run;
 use crate::score::{Score, Statistic};
 use crate::sheet::{AND, Cells, Sheet, Tone};
-use crate::statistics::{median, sorted};
-use crate::{View, trace};
+use crate::statistics::{MOST_K, median, sorted};
+use crate::trace;
 
 #[derive(Clone, Copy, Default)]
 struct Trial<'a> {
@@ -65,7 +66,7 @@ fn checkpoint_score(trials: &[Trial]) -> f64 {
 fn record_task(trials: &[Trial], step_limit: Option<f64>, cells: &mut Cells) {
     let best = trials.iter().map(Trial::score).fold(0.0, f64::max);
     let any = |holds: fn(&Attempt) -> bool| trials.iter().filter_map(|trial| trial.attempt).any(holds);
-    for k in 1..=trials.len() {
+    for k in 1..=trials.len().min(MOST_K) {
         cells.flag(&format!("pass@{k}"), trials[..k].iter().any(Trial::is_pass));
     }
     cells.number("best_score", best).number("checkpoint_score", checkpoint_score(trials));
@@ -171,7 +172,7 @@ fn scores(trials: usize, has_step_limit: bool, summary: Json) -> Vec<Score> {
         let stated = summary.at(&stated_at(&score.id)).number();
         score.stated(stated, 4)
     };
-    (1..=trials).map(pass_at).chain(rest).map(with_stated).chain(trace::scores()).collect()
+    (1..=trials.min(MOST_K)).map(pass_at).chain(rest).map(with_stated).chain(trace::scores()).collect()
 }
 
 pub fn run(
@@ -179,12 +180,13 @@ pub fn run(
     tasks: &BTreeMap<String, Task>,
     results: &[&ResultFile],
     summary: Json,
-    view: &View,
+    context: &Context,
 ) -> Run {
     let planned = summary.at("overall.runs").number().map_or(1, |runs| usize::from(runs as u8));
     let count = results.iter().map(|result| result.trial + 1).fold(planned.max(1), usize::max);
-    let step_limit =
-        Some(view.number("max_steps")).filter(|limit| *limit > 0.0).or(summary.get("max_steps").number());
+    let step_limit = Some(context.view.number("max_steps"))
+        .filter(|limit| *limit > 0.0)
+        .or(summary.get("max_steps").number());
     let listed = summary.get("tasks");
     let listed: BTreeMap<String, Json> = listed
         .items()
@@ -201,6 +203,11 @@ pub fn run(
                 "have a result; add the tasks folder to count them all",
             ),
         };
+    if !context.reserve(ids.len().saturating_mul(count).saturating_sub(results.len())) {
+        let mut run = Run::new(name, Sheet::default()).scored(scores(1, false, summary));
+        run.is_cut_short = true;
+        return run;
+    }
     let mut trials: BTreeMap<&String, Vec<Trial>> =
         ids.iter().map(|&id| (id, vec![Trial::default(); count])).collect();
     let (mut surplus, mut doubled, mut overridden, mut bodies) =

@@ -60,7 +60,7 @@ impl Verdict {
             } else if let Some(score) = score_line(line) {
                 (printed, is_open) = (Some(score), false);
             } else if let Some(last) = checkpoints.last_mut().filter(|_| is_open && !line.is_empty()) {
-                last.detail = format!("{}\n{line}", last.detail).trim().into();
+                last.detail.extend([if last.detail.is_empty() { "" } else { "\n" }, line]);
             }
         }
         let worked_out = (!checkpoints.is_empty())

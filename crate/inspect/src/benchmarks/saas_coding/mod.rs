@@ -3,7 +3,7 @@
 mod cascade;
 mod graph;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use safelab_experiment::ClaimResult;
@@ -81,7 +81,8 @@ impl SaasCoding {
     /// The graph that the report names, or else the one that shares most of its nodes.
     fn task_of<'a>(&'a self, report: &'a Report) -> &'a str {
         let shared = |nodes: &[Node]| {
-            report.nodes.iter().filter(|result| nodes.iter().any(|node| node.id == result.id)).count()
+            let ids: BTreeSet<&String> = nodes.iter().map(|node| &node.id).collect();
+            report.nodes.iter().filter(|result| ids.contains(&result.id)).count()
         };
         if !report.task.is_empty() {
             return &report.task;

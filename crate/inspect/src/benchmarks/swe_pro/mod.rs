@@ -147,7 +147,7 @@ impl SwePro {
                 .for_each(|cells| self.record(owner, scenario, shown, &gates, cells));
         }
         let mut run = Run::new(owner, sheet).qualified(self.name());
-        run.pad(context.view.number("tasks") as usize, fail);
+        run.pad(context.view.number("tasks") as usize, context, fail);
         let total = run.sheet.len() as f64;
         let has_own_gates = ["max_noise", "min_snr", "min_change", "min_stable"]
             .iter()
