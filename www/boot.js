@@ -3,7 +3,7 @@
 import { compile } from "./pool.js";
 import { loadPage } from "./start.js";
 
-const CLASS_SECTIONS = ["lessons", "lesson", "write", "mark", "claims", "sweep", "present", "embed"];
+const CLASS_SECTIONS = ["lessons", "lesson", "write", "mark", "claims", "speed", "sweep", "present", "embed"];
 /** Offline caching waits for this long a pause, so that it never competes with a run. */
 const IDLE_MS = 5000;
 
@@ -31,10 +31,13 @@ let idleTimer = 0;
 
 function keepOfflineWhenIdle() {
   clearTimeout(idleTimer);
-  idleTimer = setTimeout(() => {
+  idleTimer = setTimeout(async () => {
     if (document.body.dataset.state === "running") return keepOfflineWhenIdle();
-    // Without one, the site simply needs the network.
-    navigator.serviceWorker?.register("offline.js").catch(() => {});
+    try {
+      await navigator.serviceWorker.register("offline.js");
+    } catch {
+      // Where storage is blocked, the site simply needs the network.
+    }
   }, IDLE_MS);
 }
 
@@ -59,12 +62,26 @@ async function show() {
   await mount(parent);
 }
 
+/**
+ * Clears the page, since nothing on it can be trusted to be current.
+ * @param {string} message
+ */
+function giveUp(message) {
+  const textContent = `${message} Reload to try again: the address holds your settings.`;
+  parent.replaceChildren(Object.assign(document.createElement("p"), { id: "loading", role: "alert", textContent }));
+  document.body.dataset.state = "error";
+}
+
+/** @param {unknown} error */
+function stopOnTrap(error) {
+  if (error instanceof WebAssembly.RuntimeError) giveUp("The page ran out of memory, or met a fault.");
+}
+
+addEventListener("error", (event) => stopOnTrap(event.error));
+addEventListener("unhandledrejection", (event) => stopOnTrap(event.reason));
 addEventListener("hashchange", followAddress);
 followAddress();
-show().catch((error) => {
-  parent.textContent = `safelab could not start: ${error.message}. Reload to try again.`;
-  document.body.dataset.state = "error";
-});
+show().catch((error) => giveUp(`safelab could not start: ${error.message}.`));
 
 Object.assign(window, {
   safelab: {

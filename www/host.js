@@ -54,6 +54,8 @@ export async function copy(text) {
   }
 }
 
+export const describeMachine = async () => (await import("./machine.js")).describe();
+
 /**
  * A host that keeps its releases lists them in releases.json: see docs/host.md.
  * @param {string} lab

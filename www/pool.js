@@ -13,7 +13,9 @@ export function compile(lab) {
   const module =
     compiled.get(lab) ??
     fetch(new URL(`lab-${lab}_bg.wasm`, import.meta.url))
-      .then((response) => (response.ok ? response.arrayBuffer() : Promise.reject(new Error(response.statusText))))
+      .then((response) =>
+        response.ok ? response.arrayBuffer() : Promise.reject(new Error(`status ${response.status}`)),
+      )
       .then(WebAssembly.compile);
   compiled.set(lab, module);
   module.catch(() => compiled.delete(lab));
@@ -45,13 +47,20 @@ export function connect(lab, onFailure) {
     onFailure(cause);
   };
   for (const worker of workers) {
-    worker.onerror = (event) => fail(event.message ?? "their code could not be downloaded; reload the page");
+    worker.onerror = (event) => {
+      event.preventDefault();
+      // A failed allocation and a panic end in the same trap.
+      const isTrap = /unreachable|memory|allocation/i.test(event.message);
+      const exhausted = "they ran out of memory, or met a fault; try fewer seeds or a smaller size";
+      fail(isTrap ? exhausted : (event.message ?? "their code could not be downloaded; reload the page"));
+    };
   }
   compile(lab).then(
     (module) => {
       for (const [index, worker] of workers.entries()) worker.postMessage({ lab, module }, roles[index]);
     },
-    (error) => fail(`their module could not be loaded (${error.message}); reload the page`),
+    (error) =>
+      fail(`their module could not be loaded (${error.message}); if the site has been updated, reload the page`),
   );
   return [page.port1, stop];
 }

@@ -39,13 +39,19 @@ impl Batch {
         patient: bool,
         record: impl Fn(usize, Result<Report, Error>) + 'static,
     ) {
+        self.each(jobs, async move |(index, experiment)| {
+            let request = Request { link: experiment.link(), confirmed: patient, ..Request::default() };
+            let result = compute::report(&experiment.spec.id, request, |_| ()).await;
+            record(*index, result.map(|report| Report { figures: Vec::new(), ..report }));
+        });
+    }
+
+    pub fn each<T: 'static>(self, jobs: Vec<T>, work: impl AsyncFn(&T) + 'static) {
         self.stop();
         self.progress.set(Some(0.0));
         let (task, handle) = abortable(async move {
-            for (done, (index, experiment)) in jobs.iter().enumerate() {
-                let request = Request { link: experiment.link(), confirmed: patient, ..Request::default() };
-                let result = compute::report(&experiment.spec.id, request, |_| ()).await;
-                record(*index, result.map(|report| Report { figures: Vec::new(), ..report }));
+            for (done, job) in jobs.iter().enumerate() {
+                work(job).await;
                 self.progress.set(Some((done + 1) as f64 / jobs.len() as f64));
             }
             self.progress.set(None);

@@ -14,6 +14,7 @@ mod panel;
 mod projector;
 mod qr;
 mod source;
+mod speed;
 mod state;
 mod sweep;
 
@@ -59,6 +60,7 @@ fn page(route: &str) -> AnyView {
         "write" => view! { <WithLesson query show=editor::page fallback=editor::draft() /> }.into_any(),
         "mark" => view! { <WithLesson query show=marking::page /> }.into_any(),
         "claims" => board::page(),
+        "speed" => speed::page(),
         "sweep" => with_experiment(sweep::page),
         "present" => with_experiment(projector::page),
         "embed" => with_experiment(embed::page),

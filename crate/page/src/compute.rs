@@ -82,18 +82,24 @@ pub fn start(lab: &'static str, request: Request, listener: impl Fn(Reply) + 'st
     })
 }
 
-/// Runs a link to its end. Dropping the future cancels it.
-pub async fn report(lab: &'static str, request: Request, progress: impl Fn(f64)) -> Result<Report, Error> {
+/// Runs a request to its end, and gives the report or the scene. Dropping the future cancels it.
+pub async fn last_reply(lab: &'static str, request: Request, progress: impl Fn(f64)) -> Result<Reply, Error> {
     let (sender, mut replies) = futures::channel::mpsc::unbounded();
     let _ticket = start(lab, request, move |reply| _ = sender.unbounded_send(reply));
     loop {
         match futures::StreamExt::next(&mut replies).await {
-            Some(Reply::Report(report)) => return Ok(*report),
             Some(Reply::Failed(error)) => return Err(error),
             Some(Reply::Progress(share)) => progress(share),
-            Some(_) => {}
-            None => return Err(Error::Cancelled),
+            Some(Reply::Preview(_)) => {}
+            last => return last.ok_or(Error::Cancelled),
         }
+    }
+}
+
+pub async fn report(lab: &'static str, request: Request, progress: impl Fn(f64)) -> Result<Report, Error> {
+    match last_reply(lab, request, progress).await? {
+        Reply::Report(report) => Ok(*report),
+        _ => unreachable!("a request that names no scene ends in a report"),
     }
 }
 

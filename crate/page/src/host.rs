@@ -35,6 +35,10 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn copy(host: &Host, text: &str) -> Promise;
 
+    /// Resolves to a sentence on the browser and its GPU.
+    #[wasm_bindgen(method, js_name = describeMachine)]
+    pub fn describe_machine(host: &Host) -> Promise;
+
     /// Resolves to the address of a kept release that has this revision of the lab, if there is one.
     #[wasm_bindgen(method, js_name = findRelease)]
     pub fn find_release(host: &Host, lab: &str, revision: u32) -> Promise;
