@@ -13,9 +13,9 @@ pub enum Family {
     Lora,
     /// A sum of Kronecker products.
     Kronecker,
-    /// SaMA with L[a,j] shared over i.
+    /// SaMA with `L[a,j]` shared over i.
     TiedLeft,
-    /// SaMA with R[i,b] shared over j.
+    /// SaMA with `R[i,b]` shared over j.
     TiedRight,
     /// SaMA without the shuffle between its two layers, so that block i of L hears only block i of R.
     Unshuffled,

@@ -4,9 +4,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use safelab_engine::{Lab, Silent, native};
 use safelab_experiment::protocol::Request;
-use safelab_experiment::{Experiment, Kind, Range, Timing};
+use safelab_experiment::{Experiment, Kind, Range, Report, Timing};
 use safelab_figure::{Figure, Theme, svg};
-use safelab_labs::LABS;
+
+use crate::LABS;
 
 /// Caps the work of one case. Values still range over their whole limits.
 const MOST_SECONDS: f64 = 0.4;
@@ -95,14 +96,32 @@ fn assert_drawable(figure: &Figure) {
     assert!(!file.contains("NaN"), "{} shows NaN", figure.id);
 }
 
+/// The harms that a method rules out by construction. Other methods are safe only with some probability, or once trained.
+fn guarantees(experiment: &Experiment, method: &str) -> &'static [&'static str] {
+    match (experiment.spec.id.as_str(), method) {
+        ("lqr", "truncated" | "clipped") => &["violations", "bad_steps"],
+        ("lqr", "riccati" | "optimum" | "projected") => &["bad_steps"],
+        ("fair-macpo", _) if experiment.text("filter") != "off" => &["violations", "training_violations"],
+        _ => &[],
+    }
+}
+
+fn assert_guarantees(experiment: &Experiment, report: &Report) {
+    for method in report.metrics.keys() {
+        for harm in guarantees(experiment, method) {
+            assert!(report.value(method, harm).is_none_or(|count| count == 0.0), "{method} has {harm}");
+        }
+    }
+}
+
 #[test]
-fn accepted_settings_give_finite_numbers_or_a_stated_reason() {
+fn accepted_settings_give_finite_numbers_or_a_stated_reason_and_keep_their_guarantees() {
     for lab in crate::chosen() {
         let completed = std::cell::Cell::new(0);
         let outcome = runner(40).run(&experiments(lab), |experiment| {
             let Some(experiment) = shorten(lab, experiment) else { return Ok(()) };
             let request = Request { link: experiment.link(), confirmed: true, ..Request::default() };
-            let result = native::with_engine(LABS, None, async |engine| {
+            let result = native::with_engine(&LABS, None, async |engine| {
                 let mut report = engine.report(&request, &Silent).await?;
                 for figure in experiment.spec.figures.iter().filter(|figure| figure.timing == Timing::Live) {
                     report.figures.push(engine.scene(&request, &figure.id, &Silent).await?);
@@ -123,6 +142,7 @@ fn accepted_settings_give_finite_numbers_or_a_stated_reason() {
                     prop_assert!(metric.value.is_some() != metric.reason.is_some());
                 }
             }
+            assert_guarantees(&experiment, &report);
             report.figures.iter().for_each(assert_drawable);
             completed.set(completed.get() + 1);
             Ok(())

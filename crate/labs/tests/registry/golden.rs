@@ -1,21 +1,28 @@
-//! A digest for every preset, with every method. The browser tests hold Chromium and Firefox to the same file.
+//! A digest for every preset, with every method. The browser tests hold three browsers to the same file.
 
 use safelab_engine::{Silent, native};
 use safelab_experiment::protocol::Request;
-use safelab_experiment::{Experiment, Report};
-use safelab_labs::{LABS, board, board_key, golden_links};
+use safelab_experiment::{Experiment, LabSpec, Report};
+use safelab_labs::{board, board_key, golden_links};
+
+use crate::LABS;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/golden.txt");
 
 fn run(link: &str, threads: usize) -> Report {
     let request = Request { link: link.into(), confirmed: true, ..Request::default() };
-    native::with_engine(LABS, Some(threads), async |engine| engine.report(&request, &Silent).await).unwrap()
+    native::with_engine(&LABS, Some(threads), async |engine| engine.report(&request, &Silent).await).unwrap()
+}
+
+/// The example is not on the site, so nothing pins it.
+fn registered() -> impl Iterator<Item = &'static LabSpec> {
+    crate::chosen_specs().into_iter().filter(|spec| safelab_labs::catalogue().contains(spec))
 }
 
 /// After a deliberate change, raise the lab's revision if it has been released, and run with `UPDATE_GOLDEN=1`.
 #[test]
 fn every_preset_has_its_golden_digest_on_one_thread_and_on_many() {
-    for spec in crate::chosen_specs() {
+    for spec in registered() {
         let line = |link: String| {
             let report = run(&link, 1);
             assert_eq!(report, run(&link, 5), "{link}");
@@ -50,7 +57,7 @@ fn a_method_does_not_depend_on_the_others_or_on_the_number_of_seeds() {
 
 #[test]
 fn the_claims_board_is_current() {
-    for spec in crate::chosen_specs() {
+    for spec in registered() {
         let keys: Vec<String> =
             board().into_iter().filter(|entry| entry.lab == spec.id).map(|entry| entry.key).collect();
         assert!(

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use safelab_experiment::{DataFile, Error, Experiment, Processor, Report, Samples, Saved, without_seal};
-use safelab_labs::catalogue;
 
 use crate::arbitrary::{experiments, runner};
+use crate::catalogue;
 
 fn parse(link: &str) -> Result<Experiment, Error> {
     Experiment::parse(link, &catalogue())

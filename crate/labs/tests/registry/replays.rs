@@ -1,14 +1,15 @@
 use safelab_engine::native;
 use safelab_experiment::{Experiment, Likeness, Processor, Record, Replay};
-use safelab_labs::{LABS, catalogue};
+
+use crate::{LABS, catalogue};
 
 const LINK: &str = "bandit?preset=two-ray-gap&horizon=4096";
 
 /// Replays a link whose record has been changed and sealed again.
 fn replay(link: &str, change: impl Fn(&mut Record)) -> Replay {
-    let mut copy = Experiment::parse(&native::report(LABS, link).unwrap().link, &catalogue()).unwrap();
+    let mut copy = Experiment::parse(&native::report(&LABS, link).unwrap().link, &catalogue()).unwrap();
     change(copy.record.as_mut().unwrap());
-    native::report(LABS, &copy.link()).unwrap().replay.unwrap()
+    native::report(&LABS, &copy.link()).unwrap().replay.unwrap()
 }
 
 #[test]
@@ -29,7 +30,7 @@ fn a_replay_is_identical_or_says_why_not() {
 #[test]
 fn every_labs_gpu_link_agrees_on_the_cpu() {
     for spec in crate::chosen_specs() {
-        let on_gpu = native::report(LABS, &format!("{}?seeds=2&backend=gpu&{}", spec.id, spec.short));
+        let on_gpu = native::report(&LABS, &format!("{}?seeds=2&backend=gpu&{}", spec.id, spec.short));
         if !spec.kernels {
             assert!(on_gpu.unwrap_err().to_string().contains("no GPU kernel"));
             continue;
@@ -39,7 +40,7 @@ fn every_labs_gpu_link_agrees_on_the_cpu() {
         let mut copy = Experiment::parse(&on_gpu.link, &[spec]).unwrap();
         assert_eq!(copy.text("backend"), "prefer-gpu");
         copy.set("backend", "cpu").unwrap();
-        let replay = native::report(LABS, &copy.link()).unwrap().replay.unwrap();
+        let replay = native::report(&LABS, &copy.link()).unwrap().replay.unwrap();
         assert_eq!(replay.status, Likeness::Agrees, "{}: {}", spec.id, replay.reason);
     }
 }
