@@ -1,9 +1,8 @@
 // How each lab feels in Chromium with no GPU: the first figure, a slider's preview, long tasks, bytes and memory.
 
-import { readFileSync } from "node:fs";
-import { cli, launch, serve, settled } from "../www/tests/site.js";
+import { cli, launch, megabytes, serve, settled } from "../www/tests/site.js";
 
-const MOVES = 9;
+const MOVES = 5;
 const STROKE_POINTS = 5;
 
 /** Runs in the page before its own code. */
@@ -26,22 +25,22 @@ function instrument() {
       observer.observe(document, { childList: true, characterData: true, subtree: true });
     });
   window.firstFigure = window.nextFigure();
+  /** Resolves with the time of the first frame that shows the progress bar. */
+  window.nextProgress = async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    do await frame();
+    while (document.querySelector(".standing progress").hidden);
+    return performance.now();
+  };
 }
 
-async function moveSlider() {
+async function moveSlider(orProgress) {
   const slider = document.querySelector("aside .setting:not([hidden]) input[type=range]");
   const [start, figure] = [performance.now(), window.nextFigure()];
-  slider.stepUp();
+  if (slider.value === slider.max) slider.value = slider.min;
+  else slider.stepUp();
   slider.dispatchEvent(new Event("input", { bubbles: true }));
-  return (await figure) - start;
-}
-
-/** The tab's process, which holds its workers too. Linux only. */
-async function megabytes(browser) {
-  const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  const tabs = processInfo.filter(({ type }) => type === "renderer");
-  const kilobytes = ({ id }) => Number(readFileSync(`/proc/${id}/smaps_rollup`, "utf8").match(/^Pss:\s+(\d+)/m)[1]);
-  return process.platform === "linux" ? Math.round(Math.max(...tabs.map(kilobytes)) / 1000) : undefined;
+  return (await (orProgress ? Promise.race([figure, window.nextProgress()]) : figure)) - start;
 }
 
 /** Adds a point to a stroke, on a lab that can be drawn on. */
@@ -52,19 +51,20 @@ async function paint() {
   return (await figure) - start;
 }
 
-async function timeEach(page, action, count) {
+async function timeEach(page, action, count, argument) {
   const times = [];
   // Each action interrupts the run that the last one started, as in a drag.
   for (let index = 0; index < count; index++) {
-    times.push(Math.round(await page.evaluate(action)));
+    times.push(Math.round(await page.evaluate(action, argument)));
     await page.waitForTimeout(300);
   }
   times.sort((a, b) => a - b);
-  return `${times[count >> 1]}, worst ${times[count - 1]}`;
+  return count === 1 ? times[0] : `${times[count >> 1]}, worst ${times[count - 1]}`;
 }
 
 const rows = {};
-for (const { id } of cli("list")) {
+const asked = process.argv.slice(2);
+for (const { id } of cli("list").filter((lab) => asked.length === 0 || asked.includes(lab.id))) {
   const [site, browser] = await Promise.all([serve(), launch()]);
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
   await page.addInitScript(instrument);
@@ -72,7 +72,7 @@ for (const { id } of cli("list")) {
   const first = await page.evaluate(() => window.firstFigure);
   const bytes = site.compressedBytes();
   await settled(page);
-  const memory = await megabytes(browser);
+  const memory = (await megabytes(browser)).now;
   const loading = await page.evaluate(() => window.longest);
   await page.evaluate(() => Object.assign(window, { longest: 0 }));
   const brush = page.getByRole("button", { name: "Draw data" });
@@ -83,10 +83,12 @@ for (const { id } of cli("list")) {
     await settled(page);
     strokes = await timeEach(page, paint, STROKE_POINTS);
   }
-  const moves = await timeEach(page, moveSlider, MOVES);
+  const progress = await timeEach(page, moveSlider, 1, true);
+  const moves = await timeEach(page, moveSlider, MOVES, false);
   rows[id] = {
     "first figure (ms)": Math.round(first),
     "slider (ms)": moves,
+    "or progress (ms)": progress,
     "painting (ms)": strokes,
     "task over 50 ms, loading": loading,
     "in use": await page.evaluate(() => window.longest),

@@ -2,13 +2,13 @@
 
 import importlib
 import json
-import random
-import string
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from bench.common.chats import Author, openai_call
 
 # Only this workload needs these, so the linters run without them.
 orjson: Any = importlib.import_module("orjson")
@@ -20,33 +20,7 @@ SAMPLES = 4_000
 SLOW_SECONDS = 10
 
 
-class Author:
-    """Makes chats of invented words, which compress about as well as prose."""
-
-    def __init__(self) -> None:
-        self.random = random.Random(0)
-        self.words = ["".join(self.random.choices(string.ascii_lowercase, k=2 + n % 7)) for n in range(5_000)]
-
-    def text(self, lines: int) -> str:
-        return "\n".join(" ".join(self.random.choices(self.words, k=12)) for _ in range(lines))
-
-    def chat(self, steps: int, call: Callable[[str, dict[str, str]], dict[str, Any]]) -> list[dict[str, Any]]:
-        messages: list[dict[str, Any]] = [{"role": "user", "content": self.text(6)}]
-        for step in range(steps):
-            calls = [call(f"call_{step}", {"command": self.text(1)})]
-            messages.append({"role": "assistant", "content": self.text(3), "tool_calls": calls})
-            messages.append({"role": "tool", "tool_call_id": f"call_{step}", "content": self.text(11)})
-        return messages
-
-
 def write_chats(path: Path) -> None:
-    def call(name: str, arguments: dict[str, str]) -> dict[str, Any]:
-        return {
-            "id": name,
-            "type": "function",
-            "function": {"name": "bash", "arguments": json.dumps(arguments)},
-        }
-
     author = Author()
     with path.open("w") as file:
         for index in range(CHATS):
@@ -55,7 +29,7 @@ def write_chats(path: Path) -> None:
                 "topic": f"topic-{index % 9}",
                 "score": int(author.random.random() < 0.6),
             }
-            print(json.dumps(record | {"messages": author.chat(4, call)}), file=file)
+            print(json.dumps(record | {"messages": author.chat(4, openai_call)}), file=file)
 
 
 def write_eval(path: Path) -> None:

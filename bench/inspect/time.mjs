@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
-import { BENCH, OPTIONS, timeWords } from "../harness/native.mjs";
+import { OPTIONS, timeWords } from "../harness/native.mjs";
 
 /** Yields a comparison for each peer and place, each with its own and the peer's timings. */
 export async function* timeInspector(browser, repeats) {
@@ -12,8 +12,7 @@ export async function* timeInspector(browser, repeats) {
   const folder = mkdtempSync(join(tmpdir(), "safelab-logs-"));
   const places = { command: (path) => timeWords("inspect", path), page: browser.timeFile };
   try {
-    python("-m", "pip", "install", "--quiet", "--requirement", join(BENCH, "inspect/requirements.txt"));
-    for (const { peer, path, timings } of JSON.parse(python(join(BENCH, "inspect/peers.py"), folder, `${repeats}`))) {
+    for (const { peer, path, timings } of JSON.parse(python("-m", "bench.inspect.peers", folder, `${repeats}`))) {
       for (const [place, time] of Object.entries(places)) {
         const ours = [];
         for (let repeat = 0; repeat < repeats; repeat++) {

@@ -1,6 +1,7 @@
 // Serves the built site under a nested path with no special headers, and opens it in real browsers.
 
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
@@ -22,7 +23,7 @@ const TYPES = {
 };
 
 /** `served` maps each path that was asked for to its bytes. `alter` may change or withhold a file. */
-export async function serve(alter = (_path, body) => body) {
+export async function serve(alter = (_path, body) => body, headers = {}) {
   const served = new Map();
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url, "http://localhost");
@@ -30,7 +31,7 @@ export async function serve(alter = (_path, body) => body) {
     const body = alter(path, await readFile(join(DIST, path)).catch(() => undefined));
     if (!body) return response.writeHead(404).end();
     served.set(path, body);
-    response.writeHead(200, { "content-type": TYPES[extname(path)] ?? "text/plain" }).end(body);
+    response.writeHead(200, { "content-type": TYPES[extname(path)] ?? "text/plain", ...headers }).end(body);
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   return {
@@ -46,9 +47,23 @@ export function findProgram(name) {
 }
 
 /** With `gpu`, Chromium has a software WebGPU adapter; without it, none. */
-export function launch({ gpu = false } = {}) {
+export function launch({ gpu = false, flags = [] } = {}) {
   const executablePath = findProgram(process.env.CHROMIUM ?? "chromium");
-  return chromium.launch({ executablePath, args: gpu ? ["--enable-unsafe-webgpu"] : [] });
+  return chromium.launch({ executablePath, args: gpu ? ["--enable-unsafe-webgpu", ...flags] : flags });
+}
+
+/**
+ * The largest tab's process, which holds its workers too: its share of memory now, and its peak resident size.
+ * Linux only.
+ */
+export async function megabytes(browser) {
+  const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+  const tabs = processInfo.filter(({ type }) => type === "renderer" && process.platform === "linux");
+  const largest = (file, key) => {
+    const read = ({ id }) => readFileSync(`/proc/${id}/${file}`, "utf8").match(`\n${key}:\\s+(\\d+)`)?.[1] ?? 0;
+    return Math.round(Math.max(0, ...tabs.map(read)) / 1000);
+  };
+  return { now: largest("smaps_rollup", "Pss"), peak: largest("status", "VmHWM") };
 }
 
 /** Opens a URL in a fresh profile. The page's `faults` collects its errors, and any request to another host. */

@@ -1,10 +1,10 @@
-// Times safelab beside its peers. Usage: node bench/run.mjs [workload…]. See README.md in this folder.
+// Times safelab beside its peers. Usage: node bench/peers.mjs [workload…]. See README.md in this folder.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { openBrowser } from "./harness/browser.mjs";
 import { BENCH, timeCommand, timeNativePeer } from "./harness/native.mjs";
+import { printTable } from "./harness/table.mjs";
 import { timeInspector } from "./inspect/time.mjs";
 
 const REPEATS = 5;
@@ -39,17 +39,6 @@ async function timeSafelab(timeLink, link, { method, metric }) {
   return median(timings.slice(1));
 }
 
-function printTable(rows) {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widths[column]))
-        .join("  ")
-        .trimEnd(),
-    );
-}
-
 const asked = process.argv.slice(2);
 const workloads = chooseWorkloads(asked);
 const browser = await openBrowser();
@@ -69,18 +58,10 @@ try {
       { place: "command", peer: workload.native, timeLink: timeCommand, timePeer: timeNativePeer },
       { place: "page", peer: workload.browser, timeLink: browser.timePage, timePeer: browser.timePeer },
     ];
-    for (const { place, peer, timeLink, timePeer } of places) {
+    for (const { place, peer, timeLink, timePeer } of places.filter(({ peer }) => peer)) {
       console.error(`Timing ${workload.name} in the ${place}`);
       const ours = await timeSafelab(timeLink, workload.link, workload);
-      if (peer) compare(workload, place, ours, peer, median(await timePeer(workload.name, REPEATS)));
-      else rows.push([workload.name, place, ...cells(ours)]);
-    }
-    for (const { place, timeLink } of workload.untuned ? places : []) {
-      rows.push([
-        `${workload.name}, untuned`,
-        place,
-        ...cells(await timeSafelab(timeLink, workload.untuned, workload)),
-      ]);
+      compare(workload, place, ours, peer, median(await timePeer(workload.name, REPEATS)));
     }
   }
   if (asked.length === 0 || asked.includes("inspect")) {
@@ -92,5 +73,4 @@ try {
 } finally {
   await browser.close();
 }
-console.log(`Medians of ${REPEATS} runs on ${availableParallelism()} cores of ${cpus()[0].model}, with no GPU`);
-printTable(rows);
+printTable(`Medians of ${REPEATS} runs`, rows);
