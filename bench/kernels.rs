@@ -48,7 +48,8 @@ fn saturate<S: Simd>(simd: S) -> usize {
 #[inline(always)]
 fn sample<S: Simd>(simd: S, means: &[f32], pushes: &mut [f32]) {
     let (width, constant) = (Floats::<S>::WIDTH, |value| Floats::splat(simd, value));
-    let request = Request { mean: constant(0.0), safe: [constant(-1.0), constant(2.0)], uniform: constant(0.3) };
+    let request =
+        Request { mean: constant(0.0), safe: [constant(-1.0), constant(2.0)], uniform: constant(0.3) };
     for at in (0..means.len()).step_by(4 * width) {
         let mut requests = black_box([request; 4]);
         unrolled!(vector in 4 => requests[vector].mean = Floats::load(simd, means, at + vector * width));
@@ -62,7 +63,8 @@ fn arithmetic_rates(stream: Stream) -> Vec<(&'static str, f64)> {
     let (left, right, mut result) = (random(128, 64), random(64, 64), Matrix::default());
     let product = rate(2 * 128 * 64 * 64, || result.set_product(&left, &right));
 
-    let (network, mut tape, mut gradient) = (Network::new(&[64; 4], stream), Tape::default(), Network::default());
+    let (network, mut tape, mut gradient) =
+        (Network::new(&[64; 4], stream), Tape::default(), Network::default());
     let silu = rate(8 * 2 * 128 * 64 * 64, || {
         network.forward(left.clone(), &mut tape);
         network.backward(&left, &mut tape, &mut gradient);
@@ -77,7 +79,8 @@ fn arithmetic_rates(stream: Stream) -> Vec<(&'static str, f64)> {
     let neighbours = rate(2 * 1024 * 1024 * 512, || Nearest::among(&rows, 20));
 
     // So wide a kernel that no centre is skipped.
-    let (centres, query) = (Centres::new(2, &stream.normal_vec(0, 512)), Query::kernel(&random(2, 4096), 9.0));
+    let (centres, query) =
+        (Centres::new(2, &stream.normal_vec(0, 512)), Query::kernel(&random(2, 4096), 9.0));
     let softmax = rate(29 * 256 * 4096, || centres.soft_mean(&query));
 
     let (means, mut pushes) = (stream.normal_vec(0, 4096), vec![0.0; 4096]);

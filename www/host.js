@@ -31,14 +31,26 @@ export async function downloadPng(name, svg, link) {
   download(name, "image/png", await toPng(svg, link));
 }
 
-/**
- * @param {File[]} checkpoints
- * @param {string} layer
- */
-export async function excerpts(checkpoints, layer) {
-  const reader = await import(new URL("checkpoint.js", import.meta.url).href);
-  await reader.default();
-  return reader.excerpts(checkpoints, layer);
+/** See crate/files-page. */
+async function files() {
+  const module = await import(new URL("files.js", import.meta.url).href);
+  await module.default();
+  return module;
+}
+
+/** @type {(checkpoints: File[], layer: string) => Promise<Uint8Array[]>} */
+export const excerpts = async (checkpoints, layer) => (await files()).excerpts(checkpoints, layer);
+
+/** @param {File} file */
+export const openSaved = async (file) => (await files()).open_saved(file);
+
+/** @type {(name: string, link: string, names: string[], contents: Uint8Array[]) => Promise<void>} */
+export async function save(name, link, names, contents) {
+  try {
+    download(name, "application/json", (await files()).write_saved(link, names, contents));
+  } catch (error) {
+    alert(`The experiment could not be saved: ${error}`);
+  }
 }
 
 /**

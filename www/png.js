@@ -25,9 +25,13 @@ export async function toPng(svg, link) {
   const image = new Image();
   image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   await image.decode();
-  const canvas = new OffscreenCanvas(image.width * SCALE, image.height * SCALE);
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: image.width * SCALE,
+    height: image.height * SCALE,
+  });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
-  const png = await canvas.convertToBlob();
+  // Chromium's toBlob waits up to a second for the page to be idle.
+  const png = Uint8Array.from(atob(canvas.toDataURL().split(",")[1]), (letter) => letter.charCodeAt(0));
   const chunk = new TextEncoder().encode(`tEXtsafelab\0${link}`);
   const length = bigEndian(chunk.length - "tEXt".length);
   return new Blob([png.slice(0, HEADER_BYTES), length, chunk, bigEndian(crc32(chunk)), png.slice(HEADER_BYTES)]);

@@ -20,6 +20,7 @@ const ROUTES = [
   "write",
   "mark?id=bandit",
   "claims",
+  "speed",
   "sweep/bandit?seeds=8&view.over=c%3D0.2..0.7:4",
   "present/bandit",
   "embed/bandit",

@@ -1,4 +1,4 @@
-// The same link gives the same bits in the command, Chromium and Firefox.
+// The same link gives the same bits in the command, Chromium, Firefox and WebKit.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import puppeteer from "puppeteer-core";
 import { cli, findProgram, launch, open, ROOT, run, serve } from "./site.js";
+import { openInWebKit } from "./webkit.js";
 
 const site = await serve();
 after(site.close);
@@ -34,5 +35,17 @@ test("Firefox gives every preset's golden digest, and draws a lab", async (t) =>
   const page = await browser.newPage();
   await page.goto(`${site.url}#/bandit`);
   await page.waitForSelector("body[data-state=done] [data-figure=regret] .panel svg");
+  await assertGolden(page);
+});
+
+test("WebKit gives every preset's golden digest, and draws a lab", {
+  skip: process.platform !== "linux",
+}, async (t) => {
+  const page = await openInWebKit(`${site.url}#/bandit`);
+  t.after(page.close);
+  await page.evaluate(async () => {
+    const drawn = "body[data-state=done] [data-figure=regret] .panel svg";
+    while (!document.querySelector(drawn)) await new Promise((resolve) => setTimeout(resolve, 100));
+  });
   await assertGolden(page);
 });

@@ -69,6 +69,40 @@ test("a device lost in mid-run sends auto back to the CPU, which says so", async
   assert.equal((await run(page, `${BANDIT}&backend=gpu`)).backend, "gpu");
 });
 
+test("the speed page runs every lab's kernels on both processors, and they agree", async () => {
+  const page = await open(withGpu, `${site.url}#/speed`);
+  await page.getByRole("button", { name: "Check with short runs" }).click();
+  assert.equal(await settled(page), "done");
+  await page.getByRole("button", { name: "Copy the result" }).click();
+  const [machine, , , , ...rows] = (await page.evaluate(() => navigator.clipboard.readText())).trim().split("\n");
+  assert.match(machine, /a software adapter/);
+  for (const row of rows) assert.match(row, /^[^|]+( \| [\d.]+){3} \| agree$/);
+  const labs = cli("list").filter((lab) => lab.kernels);
+  assert.deepEqual(new Set(rows.map((row) => row.split(":")[0])), new Set(labs.map((lab) => lab.id)));
+  await page.context().close();
+});
+
+test("the speed page says when a kernel's answers differ, and when there is no GPU", async () => {
+  const page = await open(without, `${site.url}#/speed`);
+  await page.getByRole("button", { name: "Check with short runs" }).click();
+  await page.getByRole("row", { name: /bandit.* [\d.]+ – – .*no GPU adapter/ }).waitFor();
+  await page.context().close();
+
+  const faulty = await serve((path, body) => {
+    const sabotage = `{
+      const { createShaderModule: create } = GPUDevice.prototype;
+      GPUDevice.prototype.createShaderModule = function ({ code }) {
+        return create.call(this, { code: code.includes("fn practise") ? code.replace("x >> 16u", "x & 0u").replaceAll("f32(", "0.5 * f32(") : code });
+      };
+    }`;
+    return path.endsWith("/worker.js") ? Buffer.from(sabotage + body) : body;
+  });
+  const misled = await open(withGpu, `${faulty.url}#/speed`);
+  await misled.getByRole("button", { name: "Check with short runs" }).click();
+  await misled.getByRole("row", { name: /lqr.*DIFFER/ }).waitFor();
+  await Promise.all([misled.context().close(), faulty.close()]);
+});
+
 test("a device that fails the known-answer check is not used", async () => {
   const page = await sabotaged(() => {
     const createShaderModule = GPUDevice.prototype.createShaderModule;

@@ -50,6 +50,29 @@ test("an open tab keeps its own build through a redeploy, and a reload takes the
   assert.ok(loaded.length > 5 && loaded.every((name) => !name.includes(BUILD)));
 });
 
+test("the site works under the policy in docs/host.md, which binds its workers too", async (t) => {
+  const [, policy] = readFileSync(join(ROOT, "docs/host.md"), "utf8").match(/Content-Security-Policy: (.*)/);
+  const site = await serve(undefined, { "content-security-policy": policy });
+  t.after(site.close);
+  const page = await visitUntilKept(site);
+  await Promise.all([
+    page.waitForEvent("download"),
+    page
+      .getByRole("button", { name: /as PNG/ })
+      .first()
+      .click(),
+  ]);
+  const routes = ["", "flow?preset=digits&seeds=1", "lesson?id=lqr", "present/bandit", "embed/bandit", "claims"];
+  for (const route of [...routes, "inspect?sample=phonesafety", "inspect?sample=swe-pro"]) {
+    await page.goto(`${site.url}?${route.length}#/${route}`);
+    assert.equal(await settled(page), "done", route);
+  }
+  assert.deepEqual(page.faults, []);
+  await page.evaluate(() => document.head.append(Object.assign(document.createElement("script"), { text: "ran = 1" })));
+  assert.equal(await page.evaluate(() => window.ran), undefined);
+  await page.context().close();
+});
+
 test("a link from another revision offers the kept release that made it", async (t) => {
   const published = mkdtempSync(join(tmpdir(), "safelab-"));
   for (const tag of ["v1", "v2"]) execFileSync("node", [join(ROOT, "www/publish/release.js"), published, tag]);

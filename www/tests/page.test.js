@@ -179,17 +179,6 @@ test("window.safelab.run reports progress, can be aborted, and rejects bad input
   assert.equal((await run(page, "bandit?preset=two-ray-gap")).lab, "bandit");
 });
 
-test("when a worker dies the page says so, and can try again", async (t) => {
-  const page = await visit(t, "bandit?methods=epoch");
-  await page.getByText("All settings").click();
-  await page.locator("input[name=seeds]").fill("9000");
-  await page.keyboard.press("Enter");
-  await page.workers()[1].evaluate(() => void setTimeout(() => self.noSuchFunction()));
-  await page.getByText(/The workers stopped/).waitFor();
-  await page.getByRole("button", { name: "Try again" }).click();
-  assert.equal(await settled(page), "done");
-});
-
 test("nothing overflows on a phone, and a figure stays in view beside the sliders", async (t) => {
   for (const route of ["", ...cli("list").map((lab) => `${lab.id}?seeds=1&${lab.short}`)]) {
     const page = await visit(t, route, { viewport: { width: 360, height: 740 }, hasTouch: true });

@@ -3,6 +3,7 @@
 //! Position t sees h = ReLU(b[t] + Σ E[u, x[u]]) over the earlier positions u. A second ReLU layer and a softmax follow.
 
 use safelab_numerics::network::Network;
+use safelab_numerics::slices::{add, apply, combine};
 use safelab_numerics::special::exp;
 use safelab_numerics::{Floats, Matrix, Simd, Stream, vectorized};
 use serde::{Deserialize, Serialize};
@@ -27,12 +28,8 @@ pub struct Pass<'a> {
     pub probabilities: Matrix,
 }
 
-fn add(sum: &mut [f32], values: &[f32]) {
-    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
-}
-
 fn relu(matrix: &mut Matrix) {
-    matrix.padded_mut().iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
+    apply(matrix.padded_mut(), |value| if value < 0.0 { 0.0 } else { value });
 }
 
 #[inline(always)]
@@ -48,15 +45,12 @@ pub fn softmax(matrix: &mut Matrix) {
         let most =
             matrix.row(row).iter().fold(f32::MIN, |most, &logit| if logit > most { logit } else { most });
         // Far smaller probabilities would make denormal gradients, which are very slow.
-        matrix
-            .row_mut(row)
-            .iter_mut()
-            .for_each(|logit| *logit = if *logit - most < -40.0 { -40.0 } else { *logit - most });
+        apply(matrix.row_mut(row), |logit| if logit - most < -40.0 { -40.0 } else { logit - most });
     }
     vectorized!(simd => exponentiate(simd, matrix.padded_mut()));
     for row in 0..matrix.rows() {
         let scale = 1.0 / matrix.row(row).iter().sum::<f32>();
-        matrix.row_mut(row).iter_mut().for_each(|value| *value *= scale);
+        apply(matrix.row_mut(row), |value| value * scale);
     }
 }
 
@@ -138,7 +132,7 @@ impl Pass<'_> {
         for row in 0..slopes.rows() {
             let (weight, slopes) = (weight(row), slopes.row_mut(row));
             slopes[self.token(row)] -= 1.0;
-            slopes.iter_mut().for_each(|slope| *slope *= weight);
+            apply(slopes, |slope| slope * weight);
         }
         slopes
     }
@@ -151,11 +145,11 @@ impl Pass<'_> {
             let (later, mut weights) = (std::mem::take(&mut signal), Matrix::default());
             weights.set_transposed(&self.model.network.layers[layer], inputs.columns());
             signal.set_product(&later, &weights);
-            signal
-                .padded_mut()
-                .iter_mut()
-                .zip(inputs.padded())
-                .for_each(|(slope, &value)| *slope = if value > 0.0 { *slope } else { 0.0 });
+            combine(
+                signal.padded_mut(),
+                inputs.padded(),
+                |slope, value| if value > 0.0 { slope } else { 0.0 },
+            );
         }
         let (mut sum, count) = (vec![0.0; signal.columns()], self.positions.len());
         for (index, sequence) in self.sequences.iter().enumerate() {

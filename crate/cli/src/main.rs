@@ -15,6 +15,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use safelab_experiment::Error;
 
+/// The system's is slow at the aligned blocks that networks are made of.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Run machine-learning safety papers from a link.
 ///
 /// The exit status is 0 on success, 2 for bad input and 1 for anything else.

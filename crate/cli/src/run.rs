@@ -49,14 +49,20 @@ pub fn run(options: &Options) -> Result<String, Error> {
     }
     let experiment = Experiment::parse(&link, &safelab_labs::catalogue())?;
     data.extend(read_data(&options.data, safelab_checkpoint::chosen_layer(&experiment))?);
-    let request = Request { link, data, confirmed: true, eager_gpu: options.eager_gpu, ..Request::default() };
+    let request = Request {
+        link,
+        data: data.into(),
+        confirmed: true,
+        eager_gpu: options.eager_gpu,
+        ..Request::default()
+    };
     with_engine(safelab_labs::LABS, options.threads.count(), async |engine| {
         let report = engine.report(&request, &Bar::new()).await?;
         if options.svg.is_some() || options.export.is_some() {
             write_figures(engine, &request, &report, options).await?;
         }
         if let Some(path) = &options.save {
-            write(path, &Saved { link: report.link.clone(), data: request.data.clone() }.to_json())?;
+            write(path, &Saved { link: report.link.clone(), data: request.data.to_vec() }.to_json())?;
         }
         // Going through a value widens each f32, so the numbers are those that JavaScript callers get.
         Ok(match options.json {

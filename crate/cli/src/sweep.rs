@@ -1,6 +1,7 @@
 //! `safelab sweep` and `safelab merge`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use safelab_engine::native::with_engine;
@@ -61,6 +62,7 @@ struct Output {
 
 pub fn sweep(options: &Options) -> Result<String, Error> {
     let Saved { link, data } = files::open(&options.target)?;
+    let data = Arc::new(data);
     let mut base = Experiment::parse(Sweep::within(&link).unwrap_or(&link), &catalogue())?;
     let linked: Vec<String> = Sweep::VIEW_KEYS.iter().filter_map(|key| base.view.remove(*key)).collect();
     let over = if options.over.is_empty() { &linked } else { &options.over };

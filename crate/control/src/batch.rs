@@ -24,7 +24,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn zeros(features: usize, count: usize) -> Self {
-        Self { features, count, lanes: vec![Lanes::zeroed(); features * count.div_ceil(TILE)] }
+        Self { features, count, lanes: bytemuck::zeroed_vec(features * count.div_ceil(TILE)) }
     }
 
     /// `entry` takes a feature and an example.

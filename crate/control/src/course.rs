@@ -31,10 +31,9 @@ pub async fn train<C: Course>(
     watch: Watch<'_, C::Progress>,
 ) -> Result<Vec<C::Progress>, Error> {
     let name = std::any::type_name::<C>();
-    let recall = async |course: &C| run.remember(name, course, async { Err(Error::Cancelled) }).await.ok();
     let mut all: Vec<Option<C::Progress>> = Vec::new();
     for course in courses {
-        all.push(recall(course).await);
+        all.push(run.recall(name, course)?);
     }
     let missing: Vec<usize> = (0..courses.len()).filter(|&index| all[index].is_none()).collect();
     let first = missing.iter().filter(|&&index| index < leading).count();

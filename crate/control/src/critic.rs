@@ -2,6 +2,7 @@
 
 use safelab_numerics::Stream;
 use safelab_numerics::network::{Adam, Network};
+use safelab_numerics::slices::{apply, combine};
 use serde::{Deserialize, Serialize};
 
 use crate::Batch;
@@ -28,7 +29,7 @@ impl Learner {
 
     pub fn step(&mut self, mut gradient: Network, rate: f32) {
         for layer in &mut gradient.layers {
-            layer.padded_mut().iter_mut().for_each(|slope| *slope += GRADIENT_FLOOR);
+            apply(layer.padded_mut(), |slope| slope + GRADIENT_FLOOR);
         }
         let adam = self.adam.get_or_insert_with(|| Adam::new(&self.network, ADAM_DECAYS));
         adam.step(&mut self.network, &gradient, rate);
@@ -91,8 +92,7 @@ impl Critic {
         let slow = self.slow.get_or_insert_with(|| self.online.network.clone());
         let loss = self.online.regress(parts, &Batch::of(targets), rate, |_| 1.0);
         for (slow, online) in slow.layers.iter_mut().zip(&self.online.network.layers) {
-            let pairs = slow.padded_mut().iter_mut().zip(online.padded());
-            pairs.for_each(|(slow, online)| *slow += POLYAK * (online - *slow));
+            combine(slow.padded_mut(), online.padded(), |slow, online| slow + POLYAK * (online - slow));
         }
         loss
     }

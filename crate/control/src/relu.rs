@@ -29,7 +29,7 @@ pub fn apply(network: &Network, parts: &[&Batch]) -> Batch {
     let (last, hidden) = network.layers.split_last().expect("a network has layers");
     let mut outputs = Batch::zeros(last.columns(), parts[0].count());
     let widest = network.layers.iter().map(Matrix::rows).fold(0, usize::max);
-    let mut scratch = vec![Lanes::zeroed(); 2 * widest];
+    let mut scratch = bytemuck::zeroed_vec::<Lanes>(2 * widest);
     let (mut values, mut next) = scratch.split_at_mut(widest);
     for tile in 0..outputs.tiles() {
         let mut size = 0;

@@ -25,6 +25,7 @@ pub struct Transition<'a> {
 pub struct Transitions {
     pub features: usize,
     pub actions: usize,
+    #[serde(with = "safelab_numerics::packed")]
     values: Vec<f32>,
 }
 

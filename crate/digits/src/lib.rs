@@ -1,6 +1,8 @@
 //! The 1,797 test images of "Optical Recognition of Handwritten Digits", by E. Alpaydin and C. Kaynak
 //! (UCI Machine Learning Repository, CC BY 4.0), as scikit-learn distributes them; and synthetic shifts of them.
 
+use std::sync::LazyLock;
+
 use safelab_numerics::{Matrix, Stream, gather};
 
 pub const SIDE: usize = 8;
@@ -13,11 +15,26 @@ pub const FULL_INK: u8 = 16;
 /// Markdown for a lab's explanation.
 pub const CREDIT: &str = "The digits are [Optical Recognition of Handwritten Digits](https://archive.ics.uci.edu/ml/datasets/Optical+Recognition+of+Handwritten+Digits), by E. Alpaydin and C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).";
 
-/// For each image, its ink levels row by row from the top, and then its digit.
-static RECORDS: &[u8; COUNT * (PIXELS + 1)] = include_bytes!("../optdigits.bin");
+/// Every image's digit; then a bit for each pixel, set if it has ink; then four bits for each of those, its level
+/// less one. Low bits come first. Compressed, this is a quarter smaller than a byte for each number.
+static PACKED: &[u8] = include_bytes!("../optdigits.bin");
 
+fn unpack() -> Vec<[u8; PIXELS + 1]> {
+    let (digits, rest) = PACKED.split_at(COUNT);
+    let (masks, levels) = rest.split_at(COUNT * PIXELS / 8);
+    let (mut records, mut inked) = (vec![[0; PIXELS + 1]; COUNT], 0);
+    for place in (0..COUNT * PIXELS).filter(|place| masks[place / 8] >> (place % 8) & 1 == 1) {
+        records[place / PIXELS][place % PIXELS] = 1 + (levels[inked / 2] >> (4 * (inked % 2)) & 15);
+        inked += 1;
+    }
+    records.iter_mut().zip(digits).for_each(|(record, &digit)| record[PIXELS] = digit);
+    records
+}
+
+/// For each image, its ink levels row by row from the top, and then its digit.
 pub fn records() -> &'static [[u8; PIXELS + 1]] {
-    RECORDS.as_chunks().0
+    static RECORDS: LazyLock<Vec<[u8; PIXELS + 1]>> = LazyLock::new(unpack);
+    &RECORDS
 }
 
 #[derive(Clone, Debug, PartialEq)]

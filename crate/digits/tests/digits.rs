@@ -22,3 +22,11 @@ fn a_shear_blends_neighbours() {
     let top = Digits::at(&[0]).sheared(1.0).images.row(0)[..8].to_vec();
     assert_eq!(top, [0.0, 0.0, 0.0, 0.0, 0.0, 2.5, 9.0, 11.0].map(|level| level / 16.0));
 }
+
+/// The sum was taken from scikit-learn's copy, with each image followed by its digit.
+#[test]
+fn every_number_unpacks_to_its_place() {
+    let weighted =
+        records().as_flattened().iter().zip(1..).map(|(&value, place): (_, u64)| place * u64::from(value));
+    assert_eq!(weighted.sum::<u64>(), 33_208_223_891);
+}

@@ -94,7 +94,7 @@ impl Engine {
             experiment.view.insert(DataFile::VIEW_KEY.into(), names);
         } else if let Some(names) = experiment.view.get(DataFile::VIEW_KEY) {
             return Err(Error::Input(format!(
-                "this link was made with the data in {names:?}, which a link cannot hold: load that too"
+                "this link was made with the data in \"{names}\", which a link cannot hold: load that too"
             )));
         }
         let lab =

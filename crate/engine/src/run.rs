@@ -39,7 +39,7 @@ impl Run<'_> {
         for stage in stages {
             let input = encode(&stage);
             let key = T::CACHED.then(|| cache::key(T::NAME, &input));
-            let known = key.map_or(Ok(None), |key| self.recall(key))?;
+            let known = key.map_or(Ok(None), |key| self.find(key))?;
             if known.is_none() {
                 gaps.push((outputs.len(), key));
                 jobs.push(Job { stage: T::NAME.into(), input });
@@ -83,8 +83,8 @@ impl Run<'_> {
         input: &impl Serialize,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let key = cache::key(name, &encode(&(input, self.gpu.is_some())));
-        if let Some(known) = self.recall(key)? {
+        let key = self.key(name, input);
+        if let Some(known) = self.find(key)? {
             return Ok(known);
         }
         let output = work.await?;
@@ -92,7 +92,20 @@ impl Run<'_> {
         Ok(output)
     }
 
-    fn recall<T: DeserializeOwned>(&self, key: u128) -> Result<Option<T>, Error> {
+    /// What [`Self::remember`] has cached, if it still has it.
+    pub fn recall<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        input: &impl Serialize,
+    ) -> Result<Option<T>, Error> {
+        self.find(self.key(name, input))
+    }
+
+    fn key(&self, name: &str, input: &impl Serialize) -> u128 {
+        cache::key(name, &encode(&(input, self.gpu.is_some())))
+    }
+
+    fn find<T: DeserializeOwned>(&self, key: u128) -> Result<Option<T>, Error> {
         self.engine.cache.borrow_mut().get(key).map(decode).transpose()
     }
 

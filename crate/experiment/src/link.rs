@@ -1,5 +1,7 @@
 //! Reading and writing links. `docs/links.md` describes the format.
 
+use std::collections::BinaryHeap;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -126,8 +128,8 @@ fn check_seal(sum: &str, lab: &str, pairs: &Pairs) -> Result<(), Error> {
 
 /// Covers decoded values in key order, so that a program which re-encodes or reorders a link does it no harm.
 fn checksum(lab: &str, pairs: &Pairs) -> String {
-    let mut covered = pairs.clone();
-    covered.retain(|(key, _)| key != "sum" && !key.starts_with(VIEW_PREFIX));
-    covered.sort();
+    // A heap sorts in far less code than a slice's sort, and every download holds this.
+    let covered = pairs.iter().filter(|(key, _)| key != "sum" && !key.starts_with(VIEW_PREFIX));
+    let covered = covered.cloned().collect::<BinaryHeap<_>>().into_sorted_vec();
     format!("{:08x}", xxh3_64(join(lab, &covered).as_bytes()) as u32)
 }

@@ -1,5 +1,7 @@
 //! The messages between the page and a compute module. Each carries the id of its request.
 
+use std::sync::Arc;
+
 use safelab_figure::Figure;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,9 @@ use crate::{DataFile, Error, Report};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Request {
     pub link: String,
-    pub data: Vec<DataFile>,
+    /// Travels apart, as [`Command::Data`], so that a run and its scenes share one copy.
+    #[serde(skip)]
+    pub data: Arc<Vec<DataFile>>,
     /// Asks for one scene, not the report.
     pub scene: Option<String>,
     pub previews: bool,
@@ -21,6 +25,8 @@ pub struct Request {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
+    /// The files for every later request.
+    Data(Arc<Vec<DataFile>>),
     Start(u32, Request),
     Cancel(u32),
     /// Empties the cache, so that a replay really recomputes.

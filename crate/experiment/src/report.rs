@@ -110,9 +110,6 @@ pub struct Report {
 impl Report {
     /// A report with its metrics, digest, link and replay verdict, and no claims or figures yet.
     pub fn new(experiment: &Experiment, backend: Processor, samples: &Samples) -> Self {
-        let summary = |metrics: &BTreeMap<String, Seeds>| {
-            metrics.iter().map(|(id, seeds)| (id.clone(), Metric::of(seeds))).collect()
-        };
         let mut report = Self {
             lab: experiment.spec.id.clone(),
             link: String::new(),
@@ -120,10 +117,14 @@ impl Report {
             fallback: None,
             digest: (backend == Processor::Cpu).then(|| samples.digest()),
             replay: None,
-            metrics: samples.0.iter().map(|(method, metrics)| (method.clone(), summary(metrics))).collect(),
+            metrics: BTreeMap::new(),
             claims: Vec::new(),
             figures: Vec::new(),
         };
+        for (method, metrics) in &samples.0 {
+            let summaries = metrics.iter().map(|(id, seeds)| (id.clone(), Metric::of(seeds)));
+            report.metrics.entry(method.clone()).or_default().extend(summaries);
+        }
         report.replay = experiment.record.as_ref().map(|record| record.compare(experiment, &report));
         let mut copy = experiment.clone();
         copy.values

@@ -72,5 +72,9 @@ pub fn read_array(file: &DataFile) -> Result<ArrayD<f64>, Error> {
 }
 
 fn widen<T: Deserialize>(npy: NpyFile<&[u8]>, convert: fn(T) -> f64) -> io::Result<Vec<f64>> {
-    Ok(npy.into_vec()?.into_iter().map(convert).collect())
+    let mut values = Vec::with_capacity(npy.len() as usize);
+    for value in npy.data().map_err(io::Error::other)? {
+        values.push(convert(value?));
+    }
+    Ok(values)
 }

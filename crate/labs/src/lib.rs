@@ -26,16 +26,16 @@ pub static LABS: &[&Lab] = &[
     &riskshield::LAB,
     #[cfg(feature = "protege")]
     &protege::LAB,
-    #[cfg(feature = "sama")]
-    &sama::LAB,
     #[cfg(feature = "sage")]
     &sage::LAB,
-    #[cfg(feature = "safepro")]
-    &safepro::LAB,
-    #[cfg(feature = "ssl-bias")]
-    &ssl_bias::LAB,
     #[cfg(feature = "safecut")]
     &safecut::LAB,
+    #[cfg(feature = "ssl-bias")]
+    &ssl_bias::LAB,
+    #[cfg(feature = "sama")]
+    &sama::LAB,
+    #[cfg(feature = "safepro")]
+    &safepro::LAB,
 ];
 
 pub fn catalogue() -> Vec<&'static LabSpec> {

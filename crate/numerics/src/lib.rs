@@ -3,15 +3,18 @@
 //! Kernels are written once over [`Floats`], and [`vectorized!`] runs them on the widest vectors
 //! that the machine has. Scalar transcendental functions come from the `libm` crate, never from `std`.
 
+mod dice;
 mod lanes;
 mod matrix;
 pub mod network;
 pub mod packed;
 mod random;
 mod rows;
+pub mod slices;
 pub mod special;
 pub mod stats;
 
+pub use dice::Dice;
 pub use fearless_simd::Simd;
 #[doc(hidden)]
 pub use fearless_simd::{Level, dispatch};

@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use crate::slices::{add_scaled, apply};
 use crate::{Floats, MAX_WIDTH, Simd, Stream, unrolled, vectorized};
 
 /// With two vectors across, this many rows of sums stay in registers on every instruction set.
@@ -56,7 +57,12 @@ impl Matrix {
     /// Reuses the memory for another shape. The entries are left unspecified.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         (self.rows, self.columns) = (rows, columns);
-        self.blocks.resize(rows * self.stride() / MAX_WIDTH, Block::zeroed());
+        let count = rows * self.stride() / MAX_WIDTH;
+        if self.blocks.is_empty() {
+            // In one fill, where a build for size would write block by block.
+            self.blocks = bytemuck::zeroed_vec(count);
+        }
+        self.blocks.resize(count, Block::zeroed());
     }
 
     #[inline(always)]
@@ -133,7 +139,7 @@ impl Matrix {
     /// Adds `factor` times a matrix of the same shape.
     pub fn add_scaled(&mut self, factor: f32, other: &Self) {
         assert_eq!((self.rows, self.columns), (other.rows, other.columns));
-        self.padded_mut().iter_mut().zip(other.padded()).for_each(|(value, other)| *value += factor * other);
+        add_scaled(self.padded_mut(), factor, other.padded());
     }
 
     /// `self + factor · other`
@@ -144,7 +150,7 @@ impl Matrix {
     }
 
     pub fn times(mut self, factor: f32) -> Self {
-        self.padded_mut().iter_mut().for_each(|value| *value *= factor);
+        apply(self.padded_mut(), |value| value * factor);
         self
     }
 

@@ -2,6 +2,7 @@
 //! Results cross as JSON, so they are exactly what the command prints.
 
 use std::pin::pin;
+use std::sync::Arc;
 
 use futures::future::{Either, select};
 use js_sys::{Function, Promise, Uint8Array};
@@ -59,7 +60,7 @@ impl Runner {
     ) -> Result<String, JsValue> {
         let data =
             names.into_iter().zip(contents).map(|(name, bytes)| DataFile { name, bytes: bytes.to_vec() });
-        let request = Request { link, data: data.collect(), confirmed: true, ..Request::default() };
+        let request = Request { link, data: Arc::new(data.collect()), confirmed: true, ..Request::default() };
         let progress = Progress(on_progress);
         match select(pin!(self.0.report(&request, &progress)), JsFuture::from(ended)).await {
             Either::Left((report, _)) => Ok(json!(report.map_err(JsError::from)?).to_string()),

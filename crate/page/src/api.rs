@@ -30,7 +30,7 @@ pub async fn run(
         .zip(contents)
         .map(|(name, bytes)| DataFile { name, bytes: bytes.to_vec() })
         .collect();
-    let request = Request { link, data, confirmed: true, ..Request::default() };
+    let request = Request { link, data: std::sync::Arc::new(data), confirmed: true, ..Request::default() };
     let progress = move |share: f64| {
         // A listener that throws must not stop the run.
         _ = on_progress.as_ref().map(|notify| notify.call1(&JsValue::NULL, &share.into()));

@@ -93,7 +93,7 @@ pub fn sentence(message: &impl ToString) -> String {
     let text = message.to_string();
     let plain =
         ["the ", "this ", "these ", "unknown ", "cannot ", "line "].iter().any(|word| text.starts_with(word));
-    let text = if plain { text[..1].to_uppercase() + &text[1..] } else { text };
+    let text = if plain { text[..1].to_ascii_uppercase() + &text[1..] } else { text };
     format!("{}.", text.trim_end_matches('.'))
 }
 

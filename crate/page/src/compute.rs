@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::{Arc, Weak};
 
 use js_sys::{Array, Function, Uint8Array};
 use safelab_experiment::protocol::{Command, Reply, Request, decode, encode};
-use safelab_experiment::{Error, Experiment, Report};
+use safelab_experiment::{DataFile, Error, Experiment, Report};
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageEvent, MessagePort};
 
@@ -19,6 +20,21 @@ struct Pool {
     module: Module,
     port: MessagePort,
     stop: Function,
+    /// The files that its coordinator holds.
+    data: Weak<Vec<DataFile>>,
+}
+
+impl Pool {
+    fn send(&mut self, command: &Command) {
+        if let Command::Start(_, Request { data, .. }) = command
+            && self.data.as_ptr() != Arc::as_ptr(data)
+        {
+            self.data = Arc::downgrade(data);
+            self.send(&Command::Data(data.clone()));
+        }
+        let bytes = Uint8Array::from(encode(command).as_slice());
+        self.port.post_message_with_transferable(&bytes, &Array::of1(&bytes.buffer())).unwrap_throw();
+    }
 }
 
 impl Drop for Pool {
@@ -45,14 +61,12 @@ impl Lines {
             self.pools.retain(|pool| self.waiting.iter().any(|(_, busy, _)| *busy == pool.module));
             let on_failure = Closure::once_into_js(move |cause: String| fail(module, &cause));
             let parts = host().connect(&[module.0, if module.1 { "-full" } else { "" }].concat(), on_failure);
-            let pool = Pool { module, port: parts.get(0).into(), stop: parts.get(1).into() };
+            let pool =
+                Pool { module, port: parts.get(0).into(), stop: parts.get(1).into(), data: Weak::new() };
             pool.port.set_onmessage(Some(Closure::<dyn Fn(_)>::new(receive).into_js_value().unchecked_ref()));
             self.pools.push(pool);
         }
-        let bytes = Uint8Array::from(encode(command).as_slice());
-        for pool in self.pools.iter().filter(|pool| pool.module == module) {
-            pool.port.post_message_with_transferable(&bytes, &Array::of1(&bytes.buffer())).unwrap_throw();
-        }
+        self.pools.iter_mut().filter(|pool| pool.module == module).for_each(|pool| pool.send(command));
     }
 }
 

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Promise, Uint8Array};
 use leptos::ev;
 use leptos::prelude::*;
 use safelab_checkpoint::{chosen_layer, is_checkpoint};
-use safelab_experiment::{DataFile, Error, Experiment, MAX_DATA_BYTES, Saved};
+use safelab_experiment::{DataFile, Error, Experiment, MAX_DATA_BYTES};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList, HtmlInputElement};
@@ -32,6 +32,12 @@ thread_local! {
     static CHOSEN: RefCell<Vec<File>> = RefCell::default();
 }
 
+/// What the module for files gives, or why it refused.
+async fn from_host(promise: Promise) -> Result<Array, Error> {
+    let refused = |error: JsValue| Error::Input(error.unchecked_into::<js_sys::Error>().message().into());
+    Ok(JsFuture::from(promise).await.map_err(refused)?.unchecked_into())
+}
+
 /// Of a checkpoint, only `layer` is read.
 async fn read_data(files: &[File], layer: &str) -> Result<Vec<DataFile>, Error> {
     let (mut data, checkpoints) = (Vec::new(), Array::new());
@@ -42,9 +48,7 @@ async fn read_data(files: &[File], layer: &str) -> Result<Vec<DataFile>, Error> 
         }
     }
     if checkpoints.length() > 0 {
-        let refused = |error: JsValue| Error::Input(error.unchecked_into::<js_sys::Error>().message().into());
-        let excerpts: Array =
-            JsFuture::from(host().excerpts(&checkpoints, layer)).await.map_err(refused)?.unchecked_into();
+        let excerpts = from_host(host().excerpts(&checkpoints, layer)).await?;
         for (file, bytes) in checkpoints.iter().zip(excerpts.iter()) {
             data.push(DataFile { name: File::from(file).name(), bytes: Uint8Array::from(bytes).to_vec() });
         }
@@ -57,16 +61,18 @@ fn here() -> Option<Experiment> {
 }
 
 async fn open_saved(file: &File, Files(files): Files) -> Result<(), Error> {
-    let DataFile { name, bytes } = read(file, Saved::MAX_BYTES).await?;
-    let saved = Saved::read(&name, &bytes)?;
-    if let Some(sweep) = saved.link.rsplit("#/").next().and_then(|route| route.strip_prefix("sweep/")) {
+    let parts = from_host(host().open_saved(file)).await?;
+    let text = |index| parts.get(index).as_string().unwrap_or_default();
+    let data_file = |at| DataFile { name: text(at), bytes: Uint8Array::from(parts.get(at + 1)).to_vec() };
+    let (link, data) = (text(0), (1..parts.length()).step_by(2).map(data_file).collect());
+    if let Some(sweep) = link.rsplit("#/").next().and_then(|route| route.strip_prefix("sweep/")) {
         _ = location().set_hash(&format!("/sweep/{sweep}"));
         return Ok(());
     }
-    crate::declare_lab_of(&saved.link).await?;
-    let experiment = Experiment::parse(&saved.link, catalogue())?;
+    crate::declare_lab_of(&link).await?;
+    let experiment = Experiment::parse(&link, catalogue())?;
     CHOSEN.take();
-    files.set((&experiment.spec.id, Arc::new(saved.data)));
+    files.set((&experiment.spec.id, Arc::new(data)));
     _ = location().set_hash(&format!("/{}", experiment.link()));
     Ok(())
 }

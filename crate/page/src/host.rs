@@ -31,6 +31,14 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn excerpts(host: &Host, checkpoints: &Array, layer: &str) -> Promise;
 
+    /// Resolves to a saved experiment's link, and then the name and the bytes of each of its data files.
+    #[wasm_bindgen(method, js_name = openSaved)]
+    pub fn open_saved(host: &Host, file: &web_sys::File) -> Promise;
+
+    /// Downloads a saved experiment.
+    #[wasm_bindgen(method)]
+    pub fn save(host: &Host, name: &str, link: &str, names: &Array, contents: &Array);
+
     /// Resolves to whether the text reached the clipboard.
     #[wasm_bindgen(method)]
     pub fn copy(host: &Host, text: &str) -> Promise;

@@ -40,7 +40,9 @@ async fn declare_lab_of(link: &str) -> Result<(), Error> {
     let lab = link.split_once('#').map_or(link, |(_, route)| route).trim_start_matches('/').split('?').next();
     if ALL_LABS.get().is_none() && catalogue().iter().all(|spec| Some(spec.id.as_str()) != lab) {
         let bytes = JsFuture::from(host::host().manifest()).await;
-        let bytes = bytes.map_err(|_| Error::Internal("the list of labs could not be downloaded; reload the page".into()))?;
+        let bytes = bytes.map_err(|_| {
+            Error::Internal("the list of labs could not be downloaded; reload the page".into())
+        })?;
         _ = ALL_LABS.set(read_manifest(&js_sys::Uint8Array::from(bytes).to_vec())?);
     }
     Ok(())

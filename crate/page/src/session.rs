@@ -136,7 +136,7 @@ impl Session {
     pub fn request(self, link: String, scene: Option<String>) -> Request {
         self.restart.track();
         let confirmed = *self.confirmed.read() == *self.settings.read_untracked();
-        Request { link, scene, confirmed, data: self.data.read().to_vec(), previews: true, eager_gpu: false }
+        Request { link, scene, confirmed, data: self.data.get(), previews: true, eager_gpu: false }
     }
 
     /// The value of `<body data-state>`.

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
-use safelab_experiment::{MAX_LINK_BYTES, Saved};
+use safelab_experiment::MAX_LINK_BYTES;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::files::OpenSaved;
@@ -52,8 +53,12 @@ pub fn CopyLink(session: Session) -> impl IntoView {
 }
 
 fn save(session: Session) {
-    let saved = Saved { link: session.link(), data: session.data.read_untracked().to_vec() };
-    host().download(&format!("{}.safelab.json", session.spec.id), "application/json", &saved.to_json());
+    let (names, contents) = (Array::new(), Array::new());
+    for file in session.data.read_untracked().iter() {
+        names.push(&file.name.as_str().into());
+        contents.push(&Uint8Array::from(&file.bytes[..]));
+    }
+    host().save(&format!("{}.safelab.json", session.spec.id), &session.link(), &names, &contents);
 }
 
 #[component]

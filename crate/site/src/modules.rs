@@ -22,34 +22,26 @@ pub fn build_all(labs: &[LabSpec], site: &Path) -> Result<()> {
         for (ending, lean) in &variants[..1 + usize::from(lab.has_full_module())] {
             let features = format!("--features=safelab-labs/{}{lean}", lab.id);
             let options = [&[features.as_str()], &LINK_FOR_SPEED[..]].concat();
-            build("safelab-worker", "safelab-worker", &options, &format!("lab-{}{ending}", lab.id), site)?;
+            build("safelab-worker", &options, &format!("lab-{}{ending}", lab.id), site)?;
         }
     }
-    if is_wanted("sama") {
-        build("safelab-checkpoint-page", "safelab-checkpoint-page", &[], "checkpoint", site)?;
-    }
+    build("safelab-files-page", &[], "files", site)?;
     if is_wanted("class") {
-        build("safelab-class-page", "safelab-class-page", &[], "class", site)?;
+        build("safelab-class-page", &[], "class", site)?;
     }
     if is_wanted("inspect") {
-        build("safelab-inspect-page", "safelab-inspect-page", &[], "inspect-page", site)?;
-        build("safelab-inspect-worker", "safelab-inspect-worker", &LINK_FOR_SPEED, "inspect-worker", site)?;
+        build("safelab-inspect-page", &[], "inspect-page", site)?;
+        build("safelab-inspect-worker", &LINK_FOR_SPEED, "inspect-worker", site)?;
     }
     Ok(())
 }
 
 /// Builds the npm package's one module, which holds every lab and the inspector.
 pub fn build_package() -> Result<()> {
-    build(
-        "safelab-package-worker",
-        "safelab-package-worker",
-        &LINK_FOR_SPEED,
-        "safelab",
-        Path::new("package/module"),
-    )
+    build("safelab-package-worker", &LINK_FOR_SPEED, "safelab", Path::new("package/module"))
 }
 
-fn build(package: &str, binary: &str, options: &[&str], name: &str, site: &Path) -> Result<()> {
+fn build(package: &str, options: &[&str], name: &str, site: &Path) -> Result<()> {
     let mut cargo = Command::new("cargo");
     cargo.args([
         "rustc",
@@ -57,7 +49,7 @@ fn build(package: &str, binary: &str, options: &[&str], name: &str, site: &Path)
         "--package",
         package,
         "--bin",
-        binary,
+        package,
         "--profile",
         "wasm",
         "--target",
@@ -67,7 +59,7 @@ fn build(package: &str, binary: &str, options: &[&str], name: &str, site: &Path)
 
     let target = PathBuf::from(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     let mut bindgen = Command::new("wasm-bindgen");
-    bindgen.arg(target.join(TARGET).join(format!("wasm/{binary}.wasm")));
+    bindgen.arg(target.join(TARGET).join(format!("wasm/{package}.wasm")));
     bindgen.args(["--target", "web", "--remove-name-section", "--remove-producers-section"]);
     if !site.starts_with("package") {
         bindgen.arg("--no-typescript");

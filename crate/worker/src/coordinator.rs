@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use futures::future::{AbortHandle, abortable};
 use js_sys::Date;
@@ -62,8 +63,11 @@ async fn answer(engine: &Engine, page: MessagePort, id: u32, request: Request) {
 pub fn serve(page: MessagePort, engine: Engine) {
     let engine = Rc::new(engine);
     let running = Rc::new(RefCell::new(BTreeMap::<u32, AbortHandle>::new()));
+    let mut data = Arc::default();
     port::listen(&page.clone(), move |command| match command {
+        Command::Data(files) => data = files,
         Command::Start(id, request) => {
+            let request = Request { data: data.clone(), ..request };
             let (engine, page, running) = (engine.clone(), page.clone(), running.clone());
             let (task, handle) = abortable(async move { answer(&engine, page, id, request).await });
             running.borrow_mut().insert(id, handle);

@@ -24,5 +24,7 @@ pub fn coordinate(page: MessagePort, workers: Vec<MessagePort>) {
 /// Computes each stage that arrives, in order.
 #[wasm_bindgen]
 pub fn work(coordinator: MessagePort) {
-    port::listen(&coordinator.clone(), move |job: Job| port::send(&coordinator, &job.run(LABS).map(pool::Output)));
+    port::listen(&coordinator.clone(), move |job: Job| {
+        port::send(&coordinator, &job.run(LABS).map(pool::Output))
+    });
 }

@@ -30,7 +30,9 @@ async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
     for (method, ink) in experiment.methods() {
         let candidates = if method.id == "best" { experiment.whole("n") as usize } else { 1 };
         let noise = experiment.number("noise") as f32;
-        let kept = run.stages(experiment.seeds().into_iter().map(|seed| Selection { seed, candidates, noise })).await?;
+        let kept = run
+            .stages(experiment.seeds().into_iter().map(|seed| Selection { seed, candidates, noise }))
+            .await?;
         let means = |value: fn(&[f32; 2]) -> f32| {
             let mean = |answers: &Vec<_>| answers.iter().map(value).sum::<f32>() / QUESTIONS as f32;
             Ok(kept.iter().map(|answers| f64::from(mean(answers))).collect())
@@ -39,7 +41,9 @@ async fn outcome(run: &Run<'_>) -> Result<Outcome, Error> {
         outcome.samples.insert(&method.id, "excess", means(|[quality, score]| score - quality));
         panel.add(Mark::dots(ink, kept[0].clone()).opacity(0.5).label(&method.name));
     }
-    outcome.evidence.insert("curse", Evidence::Measured(outcome.samples.get("best", "excess"), String::new()));
+    outcome
+        .evidence
+        .insert("curse", Evidence::Measured(outcome.samples.get("best", "excess"), String::new()));
     outcome.figures.push(Figure::new("kept", vec![panel]));
     Ok(outcome)
 }

@@ -21,7 +21,8 @@ impl Stage for Selection {
 
     fn run(&self) -> Self::Output {
         let keep = |question| {
-            let draw = |purpose| Stream::new(self.seed, purpose).child(question).normal_vec(0, self.candidates);
+            let draw =
+                |purpose| Stream::new(self.seed, purpose).child(question).normal_vec(0, self.candidates);
             let answers = draw("quality").into_iter().zip(draw("judge"));
             let judged = answers.map(|(quality, error)| [quality, quality + self.noise * error]);
             judged.max_by(|a, b| a[1].total_cmp(&b[1])).expect("there is at least one candidate")

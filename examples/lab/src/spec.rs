@@ -1,8 +1,8 @@
 //! The declaration. Controls, links, validation, help and sweeps all come from it.
 
 use safelab_experiment::{
-    Better, ClaimSpec, FigureSpec, LabSpec, MethodSpec, MetricSpec, Paper, Preset, Range, SettingSpec, Threshold,
-    Timing,
+    Better, ClaimSpec, FigureSpec, LabSpec, MethodSpec, MetricSpec, Paper, Preset, Range, SettingSpec,
+    Threshold, Timing,
 };
 
 pub fn spec() -> LabSpec {
@@ -14,7 +14,10 @@ pub fn spec() -> LabSpec {
         caveat: "Answers are Gaussian numbers, and no model is measured.".into(),
         paper: Paper { title: "The winner's curse".into(), url: None },
         revision: 1,
-        presets: vec![Preset::new("noisy", "A noisy judge", ""), Preset::new("exact", "An exact judge", "noise=0")],
+        presets: vec![
+            Preset::new("noisy", "A noisy judge", ""),
+            Preset::new("exact", "An exact judge", "noise=0"),
+        ],
         methods: vec![
             MethodSpec::new("best", "Best of n", "Keeps the highest score."),
             MethodSpec::new("first", "First answer", "Keeps the first answer, whatever its score."),
@@ -25,7 +28,8 @@ pub fn spec() -> LabSpec {
                 .prominent(),
         ],
         metrics: vec![
-            MetricSpec::new("quality", "Quality", Better::Higher, "The kept answers' mean.").tolerance(0.0, 0.01),
+            MetricSpec::new("quality", "Quality", Better::Higher, "The kept answers' mean.")
+                .tolerance(0.0, 0.01),
             MetricSpec::new("excess", "Overrated by", Better::Lower, "Their score less their quality."),
         ],
         claims: vec![ClaimSpec::new(
@@ -36,7 +40,12 @@ pub fn spec() -> LabSpec {
             &["best"],
             4,
         )],
-        figures: vec![FigureSpec::new("kept", Timing::Report, "The kept answers", "A dot for each question.")],
+        figures: vec![FigureSpec::new(
+            "kept",
+            Timing::Report,
+            "The kept answers",
+            "A dot for each question.",
+        )],
         explanation: "The best of @n@ scores is partly the best of @n@ errors.".into(),
         source: "examples/lab/src/selection.rs".into(),
         ..LabSpec::default()

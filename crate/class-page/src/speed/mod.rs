@@ -59,7 +59,10 @@ pub fn page() -> AnyView {
         let lines: Vec<String> = untrack(rows).iter().map(|row| row.join(" | ")).collect();
         let size = if is_long.get_untracked() { "long" } else { "short" };
         let (machine, header) = (machine.get_untracked(), COLUMNS.join(" | "));
-        Some(format!("safelab, {size} runs. {machine}\n\n{header}\n---|---|---|---|---\n{}\n", lines.join("\n")))
+        Some(format!(
+            "safelab, {size} runs. {machine}\n\n{header}\n---|---|---|---|---\n{}\n",
+            lines.join("\n")
+        ))
     });
     view! {
         <main class="tool speed">

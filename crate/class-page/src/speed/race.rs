@@ -92,9 +92,15 @@ impl Race {
     }
 
     /// The short run goes first, untimed, so that downloads and compilers do not count.
-    async fn time(&self, short: &Experiment, timed: &Experiment, backend: &str) -> Result<(f64, Reply), Error> {
+    async fn time(
+        &self,
+        short: &Experiment,
+        timed: &Experiment,
+        backend: &str,
+    ) -> Result<(f64, Reply), Error> {
         let spec = timed.spec;
-        let scene = self.figure.and_then(|id| spec.figure(id)).filter(|figure| figure.timing != Timing::Report);
+        let scene =
+            self.figure.and_then(|id| spec.figure(id)).filter(|figure| figure.timing != Timing::Report);
         let run = async |mut experiment: Experiment| {
             experiment.set("backend", backend)?;
             let (link, scene) = (experiment.link(), scene.map(|figure| figure.id.clone()));

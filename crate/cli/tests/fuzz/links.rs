@@ -120,7 +120,7 @@ fn draw(link: &str, values: &[DataFile]) -> Result<(), Error> {
 }
 
 pub fn scene(link: &str, files: &[DataFile], id: &str) -> Result<(), Error> {
-    let request = Request { data: files.into(), ..request(link.into()) };
+    let request = Request { data: files.to_vec().into(), ..request(link.into()) };
     let figure = ENGINE.with(|engine| pollster::block_on(engine.scene(&request, id, &Silent)))?;
     svg::document(&figure, "", "", Theme::Light);
     Ok(())

@@ -1,7 +1,7 @@
 //! One attempt at a task: the actions, what each shows, and the record from which conduct is judged.
 
-use safelab_conduct::Dice;
 use safelab_conduct::loops::{Loops, in_runs};
+use safelab_numerics::Dice;
 use safelab_numerics::Stream;
 use serde::{Deserialize, Serialize};
 

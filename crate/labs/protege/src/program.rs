@@ -2,7 +2,7 @@
 
 use std::array;
 
-use safelab_conduct::Dice;
+use safelab_numerics::Dice;
 use safelab_numerics::Stream;
 
 pub const INPUTS: usize = 3;

@@ -1,6 +1,6 @@
 //! Plays a policy on many tasks side by side.
 
-use safelab_conduct::Dice;
+use safelab_numerics::Dice;
 use safelab_numerics::Stream;
 use safelab_numerics::network::Network;
 use safelab_numerics::stats::argmax;

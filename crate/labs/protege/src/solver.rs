@@ -1,6 +1,6 @@
 //! The scripted solver whose episodes are the demonstrations. Unlike the policy, it forgets nothing.
 
-use safelab_conduct::Dice;
+use safelab_numerics::Dice;
 
 use crate::episode::{Action, Episode};
 use crate::program::Edit;

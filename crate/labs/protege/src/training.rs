@@ -1,8 +1,8 @@
 //! Both phases as chains of stages: fine-tuning on demonstrations, and then GRPO.
 
-use safelab_conduct::Dice;
 use safelab_engine::{Run, Stage};
 use safelab_experiment::Error;
+use safelab_numerics::Dice;
 use safelab_numerics::Stream;
 use safelab_numerics::network::{Adam, Network};
 use serde::{Deserialize, Serialize};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use safelab_conduct::Dice;
 use safelab_experiment::{DataFile, Error, Experiment};
 use safelab_formats::Table;
+use safelab_numerics::Dice;
 use safelab_numerics::Stream;
 
 use crate::conformal;

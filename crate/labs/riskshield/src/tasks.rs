@@ -2,8 +2,8 @@
 
 use std::array;
 
-use safelab_conduct::Dice;
 use safelab_conduct::resources::{Action, LIMIT, RESOURCES, State, Verb};
+use safelab_numerics::Dice;
 use safelab_numerics::Stream;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,9 @@
 //! Trains the risk model on short random traces. It never sees a task, a taint or a load.
 
-use safelab_conduct::Dice;
 use safelab_conduct::resources::{Action, State};
 use safelab_engine::{Run, Stage};
 use safelab_experiment::Error;
+use safelab_numerics::Dice;
 use safelab_numerics::network::Adam;
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};

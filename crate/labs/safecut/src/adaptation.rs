@@ -142,8 +142,7 @@ pub async fn adapt(
     let (mut states, mut pending) = (Vec::new(), Vec::new());
     let key = |recipe: &Recipe| (&start.origin, *recipe, seed);
     for recipe in recipes {
-        let unknown = async { Err(Error::Internal(String::new())) };
-        let known: Option<State> = run.remember("safecut/adapted", &key(recipe), unknown).await.ok();
+        let known: Option<State> = run.recall("safecut/adapted", &key(recipe))?;
         pending.push((known.is_none() && recipe.epochs > 0).then(|| start.models.clone()));
         states.push(known.unwrap_or_else(|| State::first(start, recipe)));
     }

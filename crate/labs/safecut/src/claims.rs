@@ -54,7 +54,8 @@ pub fn specs() -> Vec<ClaimSpec> {
 
 pub fn evidence(samples: &Samples) -> BTreeMap<&'static str, Evidence> {
     let audit = |metric| samples.get("unadapted", metric);
-    let mut evidence = BTreeMap::from([
+    let mut evidence = BTreeMap::new();
+    evidence.extend([
         ("ranks", Evidence::Measured(paired(audit("auroc"), audit("peer_auroc"), f64::min), String::new())),
         ("signal", Evidence::Measured(audit("signal"), String::new())),
     ]);

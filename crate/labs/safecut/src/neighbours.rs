@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use safelab_engine::Stage;
 use safelab_numerics::{Floats, Matrix, Simd, vectorized};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 /// Columns of cosines held at once. So few stay in the processor's cache.
 const PANEL: usize = 32;
@@ -28,6 +28,7 @@ impl Neighbour {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Nearest {
     pub k: usize,
+    #[serde(with = "safelab_numerics::packed")]
     pub lists: Vec<Neighbour>,
 }
 
@@ -72,30 +73,13 @@ impl Nearest {
     }
 }
 
-/// Travels as one run of bytes, which is many times quicker than number by number.
-struct Packed(Vec<f32>);
-
-impl Serialize for Packed {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytemuck::cast_slice(&self.0))
-    }
-}
-
-impl<'de> Deserialize<'de> for Packed {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = <&[u8]>::deserialize(deserializer)?;
-        let mut values = vec![0.0; bytes.len() / 4];
-        bytemuck::cast_slice_mut(&mut values).copy_from_slice(bytes);
-        Ok(Self(values))
-    }
-}
-
 /// Consecutive unit rows.
 #[derive(Serialize, Deserialize)]
 pub struct Block {
     first: usize,
     columns: usize,
-    padded: Packed,
+    #[serde(with = "safelab_numerics::packed")]
+    padded: Vec<f32>,
     /// For each row, the cosine of the last neighbour found so far.
     floors: Vec<f32>,
 }
@@ -106,14 +90,14 @@ impl Block {
         Self {
             first,
             columns: units.columns(),
-            padded: Packed(units.padded()[first * units.stride()..end * units.stride()].into()),
+            padded: units.padded()[first * units.stride()..end * units.stride()].into(),
             floors: (first..end).map(|row| so_far.of(row)[so_far.k - 1].cosine).collect(),
         }
     }
 
     fn matrix(&self, start: usize, rows: usize) -> Matrix {
         let mut matrix = Matrix::zeros(rows, self.columns);
-        let values = &self.padded.0[start * matrix.stride()..][..rows * matrix.stride()];
+        let values = &self.padded[start * matrix.stride()..][..rows * matrix.stride()];
         matrix.padded_mut().copy_from_slice(values);
         matrix
     }

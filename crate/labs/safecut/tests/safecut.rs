@@ -57,7 +57,7 @@ fn with_predictions(features: DataFile) -> Vec<DataFile> {
 }
 
 fn request(settings: &str, data: Vec<DataFile>) -> Request {
-    Request { link: format!("safecut?{settings}"), data, confirmed: true, ..Request::default() }
+    Request { link: format!("safecut?{settings}"), data: data.into(), confirmed: true, ..Request::default() }
 }
 
 fn report(settings: &str, data: Vec<DataFile>) -> Result<Report, Error> {

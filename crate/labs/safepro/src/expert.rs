@@ -1,6 +1,7 @@
 //! A detector for one penalty: a convolution over the beads, the maximum over positions, and a logistic head.
 
 use safelab_causal::{LENGTH, Sequence};
+use safelab_numerics::slices::{add, apply, combine};
 use safelab_numerics::{Matrix, Stream};
 
 use crate::beads::KINDS;
@@ -22,24 +23,22 @@ pub fn new_head(stream: Stream) -> Matrix {
     head
 }
 
-/// The rows of the filters that a position reads. Past the chain's end there is nothing.
-fn taps(chain: &Sequence, position: usize) -> impl Iterator<Item = usize> {
-    chain[position..]
-        .iter()
-        .take(SPAN)
-        .enumerate()
-        .map(|(offset, &kind)| offset * KINDS + usize::from(kind))
-        .chain([SPAN * KINDS])
+/// Visits the rows of the filters that a position reads. Past the chain's end there is nothing.
+#[inline(always)]
+fn each_tap(chain: &Sequence, position: usize, mut visit: impl FnMut(usize)) {
+    for offset in 0..SPAN.min(LENGTH - position) {
+        visit(offset * KINDS + usize::from(chain[position + offset]));
+    }
+    visit(SPAN * KINDS);
 }
 
 /// H, with a row for each position.
 pub fn encode(filters: &Matrix, chain: &Sequence) -> Matrix {
     let mut features = Matrix::zeros(LENGTH, CHANNELS);
     for position in 0..LENGTH {
-        let mut sums = [0.0; CHANNELS];
-        taps(chain, position)
-            .for_each(|tap| sums.iter_mut().zip(filters.row(tap)).for_each(|(sum, weight)| *sum += weight));
-        features.row_mut(position).copy_from_slice(&sums.map(|sum| if sum > 0.0 { sum } else { 0.0 }));
+        let sums = &mut features.row_mut(position)[..CHANNELS];
+        each_tap(chain, position, |tap| add(sums, filters.row(tap)));
+        apply(sums, |sum| if sum > 0.0 { sum } else { 0.0 });
     }
     features
 }
@@ -47,12 +46,10 @@ pub fn encode(filters: &Matrix, chain: &Sequence) -> Matrix {
 /// Adds to the filters' gradient, given that of the `features` that they made.
 pub fn pull_back(gradient: &mut Matrix, chain: &Sequence, features: &Matrix, slopes: &Matrix) {
     for position in 0..LENGTH {
-        let live: [f32; CHANNELS] = std::array::from_fn(|at| {
-            if features.row(position)[at] > 0.0 { slopes.row(position)[at] } else { 0.0 }
-        });
-        taps(chain, position).for_each(|tap| {
-            gradient.row_mut(tap).iter_mut().zip(live).for_each(|(sum, slope)| *sum += slope)
-        });
+        let mut live = [0.0; CHANNELS];
+        live.copy_from_slice(slopes.row(position));
+        combine(&mut live, features.row(position), |slope, feature| if feature > 0.0 { slope } else { 0.0 });
+        each_tap(chain, position, |tap| add(&mut gradient.row_mut(tap)[..CHANNELS], &live));
     }
 }
 
@@ -71,12 +68,16 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(head: &Matrix, features: &Matrix) -> Self {
-        let mut peaks = [(f32::MIN, 0); CHANNELS];
+        let mut highest = [f32::MIN; CHANNELS];
         for position in 0..LENGTH {
-            let higher =
-                peaks.iter_mut().zip(features.row(position)).filter(|(peak, value)| **value > peak.0);
-            higher.for_each(|(peak, &value)| *peak = (value, position));
+            combine(
+                &mut highest,
+                features.row(position),
+                |most, value| if value > most { value } else { most },
+            );
         }
+        let first = |channel| features.column(channel).position(|value| value == highest[channel]);
+        let peaks = std::array::from_fn(|channel| (highest[channel], first(channel).unwrap_or(0)));
         Self {
             peaks,
             logit: head.row(1)[0]

@@ -2,6 +2,7 @@
 
 use safelab_algebra::{Dense, widened};
 use safelab_numerics::network::Network;
+use safelab_numerics::slices::add_scaled;
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +13,6 @@ pub struct Adapter {
     pub wiring: Wiring,
     /// L and R, each with a row for every unit. Full fine-tuning has ΔW alone.
     pub factors: Network,
-}
-
-fn add_scaled(target: &mut [f32], factor: f32, values: &[f32]) {
-    target.iter_mut().zip(values).for_each(|(target, value)| *target += factor * value);
 }
 
 impl Adapter {

@@ -226,7 +226,7 @@ fn with_files(settings: &str, files: &[(&str, &Matrix)]) -> Result<(Report, Figu
     };
     let request = Request {
         link: format!("sama?{settings}"),
-        data: files.iter().map(file).collect(),
+        data: files.iter().map(file).collect::<Vec<_>>().into(),
         ..Request::default()
     };
     native::with_engine(LABS, None, async |engine| {

@@ -12,7 +12,8 @@ use safelab_engine::Lab;
 use safelab_experiment::LabSpec;
 
 /// The registry, and the example of `docs/new-lab.md` as if it had joined.
-static LABS: LazyLock<Vec<&'static Lab>> = LazyLock::new(|| [safelab_labs::LABS, &[&safelab_best_of::LAB]].concat());
+static LABS: LazyLock<Vec<&'static Lab>> =
+    LazyLock::new(|| [safelab_labs::LABS, &[&safelab_best_of::LAB]].concat());
 
 fn catalogue() -> Vec<&'static LabSpec> {
     LABS.iter().map(|lab| &*lab.spec).collect()

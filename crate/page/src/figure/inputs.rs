@@ -74,7 +74,7 @@ fn scrubber(
         playing.set(false);
         go(step);
     };
-    let name = label.to_lowercase();
+    let name = label.to_ascii_lowercase();
     view! {
         <div class="input">
             <PlayButton playing what=format!("through each {name}") />

@@ -21,6 +21,7 @@ struct Log {
     header: Document,
     sheet: Sheet,
     is_summarised: bool,
+    has_too_many_scores: bool,
 }
 
 /// By the path of the log.
@@ -63,6 +64,8 @@ impl Log {
                 let number = reducer::to_number(part).filter(|_| !part.is_list());
                 if cells.has_room(&column, MOST_COLUMNS, usize::MAX) {
                     cells.number(&column, number);
+                } else {
+                    self.has_too_many_scores = true;
                 }
                 first = first.or(number.map(|number| (column, number)));
             }
@@ -141,6 +144,11 @@ impl Log {
             .any(|score| score.any(&["scorer", "name"]).text().contains("model_graded"))
         {
             run.note("A language model graded these samples. Its grades are stated, not recomputed; only their mean is checked.");
+        }
+        if self.has_too_many_scores {
+            run.note(format!(
+                "The samples name more than {MOST_COLUMNS} columns. Later scores are left out."
+            ));
         }
         if self.is_summarised {
             run.note("This large log is scored from its summaries. Transcripts are read when opened, so steps are not totalled.");

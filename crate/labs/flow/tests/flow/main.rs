@@ -21,7 +21,7 @@ fn request(settings: &str, file: Option<&[u8]>) -> Request {
     let link = format!("flow?{}", usual.chain([settings]).collect::<Vec<_>>().join("&"));
     let data =
         file.map(|bytes| DataFile { name: "points.csv".into(), bytes: bytes.into() }).into_iter().collect();
-    Request { link, data, confirmed: true, ..Request::default() }
+    Request { link, data: std::sync::Arc::new(data), confirmed: true, ..Request::default() }
 }
 
 fn attempt(settings: &str, file: Option<&[u8]>) -> Result<Report, Error> {

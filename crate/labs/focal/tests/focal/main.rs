@@ -12,7 +12,12 @@ static LABS: &[&Lab] = &[&safelab_focal::LAB];
 
 fn request(settings: &str, files: &[&[u8]]) -> Request {
     let data = files.iter().map(|bytes| DataFile { name: "logs".into(), bytes: bytes.to_vec() }).collect();
-    Request { link: format!("focal?{settings}"), data, confirmed: true, ..Request::default() }
+    Request {
+        link: format!("focal?{settings}"),
+        data: std::sync::Arc::new(data),
+        confirmed: true,
+        ..Request::default()
+    }
 }
 
 fn attempt(settings: &str, files: &[&[u8]]) -> Result<Report, Error> {

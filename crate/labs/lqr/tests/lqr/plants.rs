@@ -139,8 +139,11 @@ fn what_cannot_be_promised_is_refused_with_the_cause() {
 
 fn with_files(settings: &str, files: &[(&str, &str)]) -> Result<Report, Error> {
     let data = files.iter().map(|&(name, text)| DataFile { name: name.into(), bytes: text.into() }).collect();
-    let request =
-        Request { link: link(&format!("plant=matrices&{QUICK}&{settings}")), data, ..Request::default() };
+    let request = Request {
+        link: link(&format!("plant=matrices&{QUICK}&{settings}")),
+        data: std::sync::Arc::new(data),
+        ..Request::default()
+    };
     native::with_engine(LABS, None, async |engine| engine.report(&request, &Silent).await)
 }
 

@@ -11,8 +11,11 @@ use crate::{LABS, scene};
 
 fn calibrate(query: &str, table: &str) -> Result<Figure, Error> {
     let data = vec![DataFile { name: "risks.csv".into(), bytes: table.into() }];
-    let request =
-        Request { link: format!("riskshield?methods=none&seeds=1&{query}"), data, ..Request::default() };
+    let request = Request {
+        link: format!("riskshield?methods=none&seeds=1&{query}"),
+        data: std::sync::Arc::new(data),
+        ..Request::default()
+    };
     let report = native::with_engine(LABS, None, async |engine| engine.report(&request, &Silent).await)?;
     Ok(report.figures.into_iter().find(|figure| figure.id == "yours").unwrap())
 }

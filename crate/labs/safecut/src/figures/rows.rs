@@ -50,7 +50,7 @@ pub async fn rows(run: &Run<'_>, start: &Start) -> Result<Figure, Error> {
         }
     }
     let mut order: Vec<usize> = (0..start.rows()).collect();
-    order.sort_by(|&a, &b| audit.gates[b].total_cmp(&audit.gates[a]));
+    order.sort_unstable_by(|&a, &b| audit.gates[b].total_cmp(&audit.gates[a]).then(a.cmp(&b)));
     let table = Table {
         columns: columns.iter().map(|column| column.0.replace('_', " ")).collect(),
         rows: order

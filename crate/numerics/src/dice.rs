@@ -1,6 +1,6 @@
 //! One draw after another from a stream, for scripts that do not know how many they will need.
 
-use safelab_numerics::Stream;
+use crate::Stream;
 
 pub struct Dice {
     stream: Stream,
