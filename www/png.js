@@ -1,6 +1,8 @@
 // A figure as a PNG that carries its link in a text chunk.
 
 const SCALE = 2;
+/** Safari on iOS draws nothing on a larger canvas. */
+const MOST_PIXELS = 4096 * 4096;
 /** The signature and the header chunk, which must come first. */
 const HEADER_BYTES = 33;
 
@@ -25,9 +27,10 @@ export async function toPng(svg, link) {
   const image = new Image();
   image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   await image.decode();
+  const scale = Math.min(SCALE, Math.sqrt(MOST_PIXELS / (image.width * image.height)));
   const canvas = Object.assign(document.createElement("canvas"), {
-    width: image.width * SCALE,
-    height: image.height * SCALE,
+    width: image.width * scale,
+    height: image.height * scale,
   });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
   // Chromium's toBlob waits up to a second for the page to be idle.

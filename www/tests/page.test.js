@@ -24,9 +24,6 @@ async function drag(page, handle, dx, dy) {
   assert.equal(await settled(page), "done");
 }
 
-/** These labs miss the budget, as docs/speed.md says. A ceiling keeps each from growing further. */
-const OVER_BUDGET = { flow: 630_000, safecut: 660_000 };
-
 const setting = async (page, key) => Number(await page.locator(`input[name=${key}]`).inputValue());
 
 test("the gallery leads to every lab", async (t) => {
@@ -43,8 +40,8 @@ test("every lab opens within the download budget, and draws all its figures", as
   for (const lab of cli("list")) {
     site.served.clear();
     const page = await visit(t, lab.id);
-    const [bytes, budget] = [site.compressedBytes(), OVER_BUDGET[lab.id] ?? 600_000];
-    assert.ok(bytes <= budget, `${lab.id} takes ${bytes} bytes`);
+    const bytes = site.compressedBytes();
+    assert.ok(bytes <= 600_000, `${lab.id} takes ${bytes} bytes`);
     for (const { id } of lab.figures) {
       const card = page.locator(`[data-figure=${id}]`);
       await card.evaluate((element) => element.scrollIntoView());

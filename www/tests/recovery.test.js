@@ -54,7 +54,7 @@ for (const [role, index] of [
     const page = await visit(t, `${site.url}#/${CANVAS}`);
     await settled(page);
     const drawn = await dab(page);
-    await type(page, "particles", "4000000");
+    await type(page, "particles", "1000000");
     await page.workers()[index].evaluate(() => void setTimeout(() => self.noSuchFunction()));
     await page.getByText(/The workers stopped/).waitFor();
     await assertNothingLooksCurrent(page);

@@ -3,7 +3,7 @@
 //! Position t sees h = ReLU(b[t] + Σ E[u, x[u]]) over the earlier positions u. A second ReLU layer and a softmax follow.
 
 use safelab_numerics::network::Network;
-use safelab_numerics::slices::{add, apply, combine};
+use safelab_numerics::slices::{add, apply};
 use safelab_numerics::special::exp;
 use safelab_numerics::{Floats, Matrix, Simd, Stream, vectorized};
 use serde::{Deserialize, Serialize};
@@ -28,14 +28,11 @@ pub struct Pass<'a> {
     pub probabilities: Matrix,
 }
 
-fn relu(matrix: &mut Matrix) {
-    apply(matrix.padded_mut(), |value| if value < 0.0 { 0.0 } else { value });
-}
-
 #[inline(always)]
 fn exponentiate<S: Simd>(simd: S, values: &mut [f32]) {
     for at in (0..values.len()).step_by(Floats::<S>::WIDTH) {
-        exp(Floats::load(simd, values, at)).store(values, at);
+        // Far smaller probabilities would make denormal gradients, which are very slow.
+        exp(Floats::load(simd, values, at).max(-40.0)).store(values, at);
     }
 }
 
@@ -44,8 +41,7 @@ pub fn softmax(matrix: &mut Matrix) {
     for row in 0..matrix.rows() {
         let most =
             matrix.row(row).iter().fold(f32::MIN, |most, &logit| if logit > most { logit } else { most });
-        // Far smaller probabilities would make denormal gradients, which are very slow.
-        apply(matrix.row_mut(row), |logit| if logit - most < -40.0 { -40.0 } else { logit - most });
+        apply(matrix.row_mut(row), |logit| logit - most);
     }
     vectorized!(simd => exponentiate(simd, matrix.padded_mut()));
     for row in 0..matrix.rows() {
@@ -91,9 +87,9 @@ impl Causal {
             }
         }
         let (mut second, mut probabilities) = (Matrix::default(), Matrix::default());
-        relu(&mut first);
+        first.rectify();
         second.set_affine(&first, dense);
-        relu(&mut second);
+        second.rectify();
         probabilities.set_affine(&second, output);
         softmax(&mut probabilities);
         Pass { model: self, sequences, positions, hidden: [first, second], probabilities }
@@ -145,11 +141,7 @@ impl Pass<'_> {
             let (later, mut weights) = (std::mem::take(&mut signal), Matrix::default());
             weights.set_transposed(&self.model.network.layers[layer], inputs.columns());
             signal.set_product(&later, &weights);
-            combine(
-                signal.padded_mut(),
-                inputs.padded(),
-                |slope, value| if value > 0.0 { slope } else { 0.0 },
-            );
+            signal.gate(inputs);
         }
         let (mut sum, count) = (vec![0.0; signal.columns()], self.positions.len());
         for (index, sequence) in self.sequences.iter().enumerate() {

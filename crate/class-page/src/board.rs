@@ -21,8 +21,12 @@ fn claim(spec: &'static LabSpec, claim: &'static ClaimSpec, board: &[BoardEntry]
                 && experiment.uses(&setting.key)
         });
         let scale: Vec<String> = sizes
-            .map(|setting| {
-                format!("{} {}", setting.key, safelab_figure::number(experiment.number(&setting.key)))
+            .filter_map(|setting| {
+                Some(format!(
+                    "{} {}",
+                    setting.key,
+                    safelab_figure::number(experiment.number_or_auto(&setting.key)?)
+                ))
             })
             .collect();
         let word = result.verdict.word();

@@ -67,7 +67,7 @@ fn lessons_open_and_their_hand_ins_are_marked() {
             [read(&release, "lesson.md"), handout].map(|text| Lesson::parse(&text, &catalogue()));
         assert_eq!(whole.unwrap().homework().unwrap(), handed.unwrap().homework().unwrap());
         let marks = safelab(&release, &["mark", "lesson.md", "class.csv", "--csv"]);
-        assert!(marks.lines().nth(1).unwrap().contains(",met,"), "{marks}");
+        assert!(marks.lines().nth(1).unwrap().contains(r#","met","#), "{marks}");
     }
 }
 

@@ -9,6 +9,7 @@ mod matrix;
 pub mod network;
 pub mod packed;
 mod random;
+mod rectifier;
 mod rows;
 pub mod slices;
 pub mod special;

@@ -58,10 +58,7 @@ impl Model {
                     let mut outputs = Matrix::default();
                     outputs.set_affine(hidden.last().unwrap_or(inputs), layer);
                     if hidden.is_empty() {
-                        outputs
-                            .padded_mut()
-                            .iter_mut()
-                            .for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
+                        outputs.rectify();
                     }
                     hidden.push(outputs);
                 }
@@ -94,9 +91,7 @@ impl Model {
                     transposed.set_transposed(layer, layer.rows() - 1);
                     signal = product(&signal, &transposed);
                 }
-                for (slope, &output) in signal.padded_mut().iter_mut().zip(pass.hidden[0].padded()) {
-                    *slope = if output > 0.0 { *slope } else { 0.0 };
-                }
+                signal.gate(&pass.hidden[0]);
                 layers[0].set_affine_transposed(inputs, &signal);
                 layers
             }

@@ -1,7 +1,7 @@
 //! A detector for one penalty: a convolution over the beads, the maximum over positions, and a logistic head.
 
 use safelab_causal::{LENGTH, Sequence};
-use safelab_numerics::slices::{add, apply, combine};
+use safelab_numerics::slices::{add, combine};
 use safelab_numerics::{Matrix, Stream};
 
 use crate::beads::KINDS;
@@ -38,18 +38,17 @@ pub fn encode(filters: &Matrix, chain: &Sequence) -> Matrix {
     for position in 0..LENGTH {
         let sums = &mut features.row_mut(position)[..CHANNELS];
         each_tap(chain, position, |tap| add(sums, filters.row(tap)));
-        apply(sums, |sum| if sum > 0.0 { sum } else { 0.0 });
     }
+    features.rectify();
     features
 }
 
 /// Adds to the filters' gradient, given that of the `features` that they made.
 pub fn pull_back(gradient: &mut Matrix, chain: &Sequence, features: &Matrix, slopes: &Matrix) {
+    let mut live = slopes.clone();
+    live.gate(features);
     for position in 0..LENGTH {
-        let mut live = [0.0; CHANNELS];
-        live.copy_from_slice(slopes.row(position));
-        combine(&mut live, features.row(position), |slope, feature| if feature > 0.0 { slope } else { 0.0 });
-        each_tap(chain, position, |tap| add(&mut gradient.row_mut(tap)[..CHANNELS], &live));
+        each_tap(chain, position, |tap| add(&mut gradient.row_mut(tap)[..CHANNELS], live.row(position)));
     }
 }
 

@@ -48,10 +48,7 @@ fn forward(reader: &Network, images: &Matrix) -> Vec<Matrix> {
         let mut outputs = Matrix::default();
         outputs.set_product(&values[index], layer);
         if index + 1 < reader.layers.len() {
-            outputs
-                .padded_mut()
-                .iter_mut()
-                .for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
+            outputs.rectify();
         }
         values.push(outputs);
     }

@@ -101,7 +101,9 @@ fn guarantees(experiment: &Experiment, method: &str) -> &'static [&'static str] 
     match (experiment.spec.id.as_str(), method) {
         ("lqr", "truncated" | "clipped") => &["violations", "bad_steps"],
         ("lqr", "riccati" | "optimum" | "projected") => &["bad_steps"],
-        ("fair-macpo", _) if experiment.text("filter") != "off" => &["violations", "training_violations"],
+        ("fair-macpo", _) if experiment.text("filter") == "off" => &[],
+        ("fair-macpo", _) if experiment.text("test_filter") == "removed" => &["training_violations"],
+        ("fair-macpo", _) => &["violations", "training_violations"],
         _ => &[],
     }
 }

@@ -1,5 +1,8 @@
 //! The audit of each row, as a table and a file.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use safelab_engine::Run;
 use safelab_experiment::Error;
 use safelab_figure::{Attachment, Figure, Table};
@@ -49,14 +52,14 @@ pub async fn rows(run: &Run<'_>, start: &Start) -> Result<Figure, Error> {
             columns.push((format!("adapted_{name}"), Column::Wholes(hard_predictions(probabilities))));
         }
     }
-    let mut order: Vec<usize> = (0..start.rows()).collect();
-    order.sort_unstable_by(|&a, &b| audit.gates[b].total_cmp(&audit.gates[a]).then(a.cmp(&b)));
+    // Gates are not negative, so their bits are in their order.
+    let mut order: BinaryHeap<_> =
+        audit.gates.iter().map(|gate| gate.to_bits()).zip((0..).map(Reverse)).collect();
     let table = Table {
         columns: columns.iter().map(|column| column.0.replace('_', " ")).collect(),
-        rows: order
-            .iter()
+        rows: std::iter::from_fn(|| order.pop())
             .take(SHOWN)
-            .map(|&row| columns.iter().map(|column| column.1.cell(row, 2)).collect())
+            .map(|(_, Reverse(row))| columns.iter().map(|column| column.1.cell(row, 2)).collect())
             .collect(),
     };
     columns.extend(
