@@ -14,7 +14,7 @@ use safelab_control::{Batch, relu};
 use safelab_numerics::network::{Network, Tape};
 use safelab_numerics::{Floats, Matrix, Simd, Stream, unrolled, vectorized};
 
-const ROUNDS: usize = 4096;
+const ROUNDS: usize = 1 << 16;
 
 /// The best rate over several bursts, in billions a second, given how much one call does.
 #[expect(clippy::disallowed_methods, reason = "this program never runs in a browser")]
@@ -97,9 +97,12 @@ fn arithmetic_rates(stream: Stream) -> Vec<(&'static str, f64)> {
 
 fn main() {
     let width = vectorized!(simd => saturate(simd));
-    let limit = rate(14 * ROUNDS * width, || vectorized!(simd => saturate(simd)));
+    let peak = || rate(14 * ROUNDS * width, || vectorized!(simd => saturate(simd)));
+    let (before, rates) = (peak(), arithmetic_rates(Stream::new(1, "kernels")));
+    // A core's clock drifts.
+    let limit = before.max(peak());
     println!("One core does {limit:.0} billion operations a second, on vectors of {width} lanes");
-    for (kernel, rate) in arithmetic_rates(Stream::new(1, "kernels")) {
+    for (kernel, rate) in rates {
         println!("{kernel:34} {rate:5.0} {:4.0}%", 100.0 * rate / limit);
     }
 }

@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use crate::slices::{add_scaled, apply};
+use crate::slices::apply;
 use crate::{Floats, MAX_WIDTH, Simd, Stream, unrolled, vectorized};
 
 /// With two vectors across, this many rows of sums stay in registers on every instruction set.
@@ -139,7 +139,7 @@ impl Matrix {
     /// Adds `factor` times a matrix of the same shape.
     pub fn add_scaled(&mut self, factor: f32, other: &Self) {
         assert_eq!((self.rows, self.columns), (other.rows, other.columns));
-        add_scaled(self.padded_mut(), factor, other.padded());
+        vectorized!(simd => add_scaled(simd, self.padded_mut(), factor, other.padded()));
     }
 
     /// `self + factor · other`
@@ -178,6 +178,14 @@ impl Matrix {
         self.reshape(rows, right.columns);
         let product = Product::<TRANSPOSED> { left, right: &right.padded()[..terms * right.stride()], start };
         vectorized!(simd => product.write(simd, self));
+    }
+}
+
+#[inline(always)]
+fn add_scaled<S: Simd>(simd: S, sums: &mut [f32], factor: f32, values: &[f32]) {
+    let width = Floats::<S>::WIDTH;
+    for (sums, values) in sums.chunks_exact_mut(width).zip(values.chunks_exact(width)) {
+        (Floats::load(simd, sums, 0) + factor * Floats::load(simd, values, 0)).store(sums, 0);
     }
 }
 

@@ -30,8 +30,3 @@ pub fn apply(values: &mut [f32], change: impl Fn(f32) -> f32) {
 pub fn add(sums: &mut [f32], values: &[f32]) {
     combine(sums, values, |sum, value| sum + value);
 }
-
-#[inline]
-pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
-    combine(sums, values, |sum, value| sum + factor * value);
-}

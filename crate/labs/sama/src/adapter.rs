@@ -2,7 +2,7 @@
 
 use safelab_algebra::{Dense, widened};
 use safelab_numerics::network::Network;
-use safelab_numerics::slices::add_scaled;
+use safelab_numerics::slices::combine;
 use safelab_numerics::{Matrix, Stream};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,10 @@ pub struct Adapter {
     pub wiring: Wiring,
     /// L and R, each with a row for every unit. Full fine-tuning has ΔW alone.
     pub factors: Network,
+}
+
+fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
+    combine(sums, values, |sum, value| sum + factor * value);
 }
 
 impl Adapter {
