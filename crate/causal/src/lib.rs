@@ -1,6 +1,6 @@
 //! A small causal network over sequences of twelve tokens.
 //!
-//! Position t sees h = ReLU(b[t] + Σ E[u, x[u]]) over the earlier positions u. A second ReLU layer and a softmax follow.
+//! Position t sees `h = ReLU(b[t] + Σ E[u, x[u]])` over the earlier positions u. A second ReLU layer and a softmax follow.
 
 use safelab_numerics::network::Network;
 use safelab_numerics::slices::{add, apply};

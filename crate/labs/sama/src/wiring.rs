@@ -1,8 +1,8 @@
 //! SaMA and its rivals, as ways to cut a weight update ΔW into slices of low rank.
 //!
 //! Write a row of ΔW as (a, i) with a < m₁ and i < m₂, and a column as (j, b) with j < n₁ and b < n₂.
-//! A Kronecker product is A[a,j]·B[i,b]: one block, repeated. SaMA unties the copies, giving
-//! s·L[a,i,j]·R[j,i,b]. So for each (i, j), the m₁ × n₂ slice over (a, b) is its own matrix of rank one.
+//! A Kronecker product is `A[a,j]·B[i,b]`: one block, repeated. SaMA unties the copies, giving
+//! `s·L[a,i,j]·R[j,i,b]`. So for each (i, j), the m₁ × n₂ slice over (a, b) is its own matrix of rank one.
 //! Every family here differs only in which indices pick the slice, its row and its column, and in the rank.
 
 use serde::{Deserialize, Serialize};
