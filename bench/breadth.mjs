@@ -33,8 +33,9 @@ const [cases, sizes, places] = [
 ];
 
 const ratio = (above, below) => (above && below ? (above / below).toFixed(2) : "");
-/** Runs are named after their files' paths, which differ between the places. */
-const values = ({ metrics }) => Object.values(metrics).map((run) => Object.entries(run).sort());
+/** Runs are named after their files' paths, which differ between the places. JSON makes every zero positive. */
+const values = ({ metrics }) =>
+  Object.values(JSON.parse(JSON.stringify(metrics))).map((run) => Object.entries(run).sort());
 
 function row({ kind, name, target }, size, timings, usual) {
   const answers = Object.values(timings).filter((timing) => timing?.metrics);

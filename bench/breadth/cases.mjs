@@ -5,7 +5,7 @@
  * The two strings are the settings for ten times the work, and settings that nothing was tuned for.
  */
 const LABS = {
-  bandit: [undefined, "rays=4096&horizon=2^30", "preset=two-ray-hard&methods=epoch,oplb&horizon=777777&seeds=19"],
+  bandit: [undefined, "seeds=10", "preset=two-ray-hard&methods=epoch,oplb&horizon=777777&seeds=19"],
   lqr: [undefined, "pairs=2560", "preset=pitch&pairs=77&iterations=61&seeds=3"],
   flow: [undefined, "particles=81920", "preset=split-ring&steps=3&particles=50001&seeds=3"],
   ssm: [15, "updates=40000", "preset=point-mass&updates=777&steps=7&seeds=3"],

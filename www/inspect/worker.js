@@ -1,6 +1,5 @@
 // Runs crate/inspect-worker. Files are read synchronously and in slices, which only a worker may do.
 
-const LEAST_READ_BYTES = 1 << 18;
 const LARGE_READ_BYTES = 1 << 20;
 
 const reader = new /** @type {any} */ (self).FileReaderSync();
@@ -21,21 +20,14 @@ function hastenCollection() {
   return new ArrayBuffer(32 << 20);
 }
 
-/** The last read, with what follows it. Each read is slow to start, and an archive's entries follow one another. */
-let ahead = { file: new Blob(), start: 0, bytes: new Uint8Array() };
-
 /** @param {import("./files.js").Named} named */
 function readable({ path, file }) {
   /** @param {number} start @param {number} end */
   const read = (start, end) => {
     if (damaged.includes(path)) throw "it is damaged, or needs more memory than the browser allows";
     lastPath = path;
-    if (file !== ahead.file || start < ahead.start || end > ahead.start + ahead.bytes.length) {
-      if (end - start >= LARGE_READ_BYTES) hastenCollection();
-      const part = file.slice(start, Math.max(end, start + LEAST_READ_BYTES));
-      ahead = { file, start, bytes: new Uint8Array(reader.readAsArrayBuffer(part)) };
-    }
-    return ahead.bytes.subarray(start - ahead.start, end - ahead.start);
+    if (end - start >= LARGE_READ_BYTES) hastenCollection();
+    return new Uint8Array(reader.readAsArrayBuffer(file.slice(start, end)));
   };
   return { path, size: file.size, read };
 }

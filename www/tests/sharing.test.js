@@ -105,7 +105,10 @@ test("a stopped sweep keeps what it finished", async (t) => {
 
 test("the claims board lists every claim, and its links replay", async (t) => {
   const page = await visit(t, "claims");
-  assert.equal(await page.locator("h3").count(), cli("list").flatMap((lab) => lab.claims).length);
+  const samples = ["phonesafety", "saas-bench", "saasbench", "swe-pro", "safedrug"];
+  const papers = [...cli("list"), ...samples.map((id) => cli("inspect", "--set", `sample=${id}`))];
+  const claims = papers.flatMap((paper) => paper.claims.map((claim) => claim.text));
+  assert.deepEqual([await page.locator("h3").allTextContents(), page.faults], [claims, []]);
   await page.getByRole("link", { name: /Rerun/ }).first().click();
   assert.equal(await page.getByTestId("replay").textContent(), "identical");
 });

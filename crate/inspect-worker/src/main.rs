@@ -11,6 +11,8 @@ use wasm_bindgen::prelude::*;
 
 /// A read from a browser's file costs about a millisecond however small it is, so small ones share a block.
 const BLOCK_BYTES: u64 = 4 << 20;
+/// An archive's entries, in order of name, come from a few places in turn.
+const KEPT_BLOCKS: usize = 8;
 const PREVIEW_ROWS: usize = 40;
 
 #[wasm_bindgen]
@@ -24,10 +26,8 @@ extern "C" {
     fn read(this: &BrowserFile, start: f64, end: f64) -> Result<Vec<u8>, JsValue>;
 }
 
-/// The last block read from any file.
-#[derive(Default)]
 struct Block {
-    file: Option<usize>,
+    file: usize,
     start: u64,
     bytes: Vec<u8>,
 }
@@ -36,7 +36,21 @@ struct CachedFile {
     file: BrowserFile,
     number: usize,
     size: u64,
-    block: Rc<RefCell<Block>>,
+    /// The blocks last used, of any file, the newest first.
+    blocks: Rc<RefCell<Vec<Block>>>,
+}
+
+impl CachedFile {
+    fn read_block(&self, start: u64, end: u64) -> io::Result<Block> {
+        let end = end.min(self.size);
+        match self.file.read(start as f64, end as f64) {
+            Ok(bytes) if bytes.len() as u64 == end - start => Ok(Block { file: self.number, start, bytes }),
+            other => {
+                let cause = other.err().and_then(|cause| cause.as_string());
+                Err(io::Error::other(cause.unwrap_or("it has changed or moved since it was chosen".into())))
+            }
+        }
+    }
 }
 
 impl Source for CachedFile {
@@ -45,25 +59,25 @@ impl Source for CachedFile {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let (mut block, end) = (self.block.borrow_mut(), offset + buffer.len() as u64);
-        let block_end = block.start + block.bytes.len() as u64;
-        let is_same_file = block.file == Some(self.number);
-        if !is_same_file || offset < block.start || end > block_end {
-            // Only a reader that is moving forwards gains from a large block.
-            let is_onward = is_same_file && (block.start..block_end + BLOCK_BYTES).contains(&offset);
-            let last =
-                end.max(offset + if is_onward { BLOCK_BYTES } else { BLOCK_BYTES / 32 }).min(self.size);
-            let moved = || "it has changed or moved since it was chosen".to_owned();
-            let bytes = match self.file.read(offset as f64, last as f64) {
-                Ok(bytes) if bytes.len() as u64 == last - offset => bytes,
-                other => {
-                    let cause = other.err().and_then(|cause| cause.as_string());
-                    return Err(io::Error::other(cause.unwrap_or_else(moved)));
-                }
+        let (mut blocks, end) = (self.blocks.borrow_mut(), offset + buffer.len() as u64);
+        let mut take = |reach: u64| {
+            let reaches = |block: &Block| {
+                block.start <= offset && end <= block.start + block.bytes.len() as u64 + reach
             };
-            *block = Block { file: Some(self.number), start: offset, bytes };
-        }
+            let place = blocks.iter().position(|block| block.file == self.number && reaches(block))?;
+            Some(blocks.remove(place))
+        };
+        let block = match take(0) {
+            Some(block) => block,
+            // Only a reader that is moving forwards gains from a large block, and it is done with its last one.
+            None if take(BLOCK_BYTES).is_some() => self.read_block(offset, end.max(offset + BLOCK_BYTES))?,
+            None => self.read_block(offset, end.max(offset + BLOCK_BYTES / 32))?,
+        };
         buffer.copy_from_slice(&block.bytes[(offset - block.start) as usize..][..buffer.len()]);
+        blocks.truncate(KEPT_BLOCKS - 1);
+        if block.bytes.len() as u64 <= BLOCK_BYTES {
+            blocks.insert(0, block);
+        }
         Ok(())
     }
 }
@@ -71,7 +85,7 @@ impl Source for CachedFile {
 #[wasm_bindgen]
 pub struct Inspector {
     session: Session,
-    block: Rc<RefCell<Block>>,
+    blocks: Rc<RefCell<Vec<Block>>>,
     files: usize,
 }
 
@@ -85,7 +99,7 @@ impl Inspector {
         if !view.get("sample").is_empty() {
             session.load(samples::inputs(view.get("sample"))?, &mut |_, _| ());
         }
-        Ok(Self { session, block: Rc::default(), files: 0 })
+        Ok(Self { session, blocks: Rc::default(), files: 0 })
     }
 
     /// `progress` gets the share that is read and, once, an encoded reply with the first rows.
@@ -95,7 +109,12 @@ impl Inspector {
             self.files += 1;
             Input::new(
                 &file.path(),
-                CachedFile { size: file.size() as u64, file, number: self.files, block: self.block.clone() },
+                CachedFile {
+                    size: file.size() as u64,
+                    file,
+                    number: self.files,
+                    blocks: self.blocks.clone(),
+                },
             )
         };
         let (inputs, mut has_previewed) = (files.into_iter().map(input).collect(), false);

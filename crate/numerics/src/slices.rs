@@ -1,16 +1,19 @@
-//! Short loops over slices, in fours. A build for size turns those into vectors, and leaves plain loops scalar.
+//! Short loops over slices, which become vector instructions in every build.
 
 use crate::unrolled;
+
+/// WebAssembly is built for size, where only written-out groups become vectors. Other builds do best on plain loops.
+const GROUP: usize = if cfg!(target_arch = "wasm32") { 4 } else { 1 };
 
 /// Replaces each value by `change` of it and of its partner in `others`, which must be as long.
 #[inline(always)]
 pub fn combine(values: &mut [f32], others: &[f32], change: impl Fn(f32, f32) -> f32) {
-    let (other_fours, other_rest) = others[..values.len()].as_chunks::<4>();
-    let (fours, rest) = values.as_chunks_mut::<4>();
-    for (four, &other) in fours.iter_mut().zip(other_fours) {
-        let mut changed = *four;
-        unrolled!(lane in 4 => changed[lane] = change(changed[lane], other[lane]));
-        *four = changed;
+    let (other_groups, other_rest) = others[..values.len()].as_chunks::<GROUP>();
+    let (groups, rest) = values.as_chunks_mut::<GROUP>();
+    for (group, &other) in groups.iter_mut().zip(other_groups) {
+        let mut changed = *group;
+        unrolled!(lane in GROUP => changed[lane] = change(changed[lane], other[lane]));
+        *group = changed;
     }
     for (value, &other) in rest.iter_mut().zip(other_rest) {
         *value = change(*value, other);
@@ -19,9 +22,9 @@ pub fn combine(values: &mut [f32], others: &[f32], change: impl Fn(f32, f32) -> 
 
 #[inline(always)]
 pub fn apply(values: &mut [f32], change: impl Fn(f32) -> f32) {
-    let (fours, rest) = values.as_chunks_mut::<4>();
-    for four in fours {
-        unrolled!(lane in 4 => four[lane] = change(four[lane]));
+    let (groups, rest) = values.as_chunks_mut::<GROUP>();
+    for group in groups {
+        unrolled!(lane in GROUP => group[lane] = change(group[lane]));
     }
     rest.iter_mut().for_each(|value| *value = change(*value));
 }
