@@ -79,7 +79,7 @@ pub fn page() -> AnyView {
             </div>
             {move || table(Table { columns: COLUMNS.map(String::from).into(), rows: rows() })}
             <p class="help">
-                "A ratio above 1 means that the GPU was faster. Short runs are too small for it to gain, and long ones take about a minute. "
+                "A ratio above 1 means that the GPU was faster. Short runs are too small for it to gain. "
                 "Answers agree when every metric is within its tolerance, and every mark of the kernel's figure within 2% in size. "
                 "Nothing is sent anywhere."
             </p>

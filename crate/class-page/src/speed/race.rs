@@ -79,10 +79,10 @@ pub struct Times {
 
 impl Race {
     pub async fn run(&self, is_long: bool) -> Result<Times, Error> {
-        let [short, mut timed] = [false, is_long].map(|is_long| {
-            let link = format!("{}&{}", self.link, self.sizes[usize::from(is_long)]);
-            Experiment::parse(&link, catalogue()).expect("the browser tests run every race")
-        });
+        let [short, long] =
+            self.sizes.map(|size| Experiment::parse(&format!("{}&{size}", self.link), catalogue()));
+        let (short, long) = (short?, long?);
+        let mut timed = if is_long { long } else { short.clone() };
         let (cpu_seconds, on_cpu) = self.time(&short, &timed, "cpu").await?;
         if let Reply::Report(report) = &on_cpu {
             timed = Experiment::parse(&report.link, catalogue())?;
