@@ -32,7 +32,7 @@ macro_rules! unrolled {
     }};
     ($index:ident in $count:expr => $body:expr; $($value:literal)*) => {{
         $(if const { $value < $count } {
-            let $index: usize = const { $value % $count };
+            let $index: usize = const { if $value < $count { $value } else { 0 } };
             $body;
         })*
     }};
